@@ -1,0 +1,68 @@
+// Between Python objects and the types of the C++ API.
+#pragma once
+
+#include <pybind11/numpy.h>
+#include <pybind11/pybind11.h>
+
+#include <utility>
+
+#include "snapline/fit.h"
+
+namespace snapline::bindings {
+
+namespace py = pybind11;
+
+/// Views an array of one or two dimensions, as Python's input adapter leaves it.
+MatrixView view_of(const py::array& array);
+
+/// The arguments that every model takes first: (X, y, sample_weight or None, threads).
+struct Call {
+  explicit Call(const py::tuple& arguments);
+
+  Data data;
+  Execution execution;
+  /// Whether y had one dimension, so that the results have no axis for the targets.
+  bool single_target;
+};
+
+/// Stops the call if a signal handler, such as Ctrl-C's, raises.
+Execution interruptible(int threads);
+
+/// Options, with a TypeError that names the one of the wrong type.
+double to_number(py::handle value, const char* name);
+Index to_count(py::handle value, const char* name);
+bool to_flag(py::handle value, const char* name);
+Method to_method(py::handle value, Methods choices);
+
+/// A result's fields, by their public names, and its warnings as (code, message) pairs.
+class Fields {
+ public:
+  Fields(const LinearFit& fit, bool single_target);
+
+  template <typename Value>
+  Fields& add(const char* name, Value value) {
+    fields_[name] = value;
+    return *this;
+  }
+  Fields& add_per_target(const char* name, const VectorXd& values);
+
+  [[nodiscard]] py::tuple finish() const { return py::make_tuple(fields_, warnings_); }
+
+ private:
+  bool single_target_;
+  py::dict fields_;
+  py::list warnings_;
+};
+
+/// Runs a model without the GIL.
+template <typename Model, typename Options>
+auto run(const Model& model, const Call& call, const Options& options) {
+  const py::gil_scoped_release released;
+  return model(call.data, options, call.execution);
+}
+
+void bind_least_squares(py::module_& module);
+void bind_elastic_net(py::module_& module);
+void bind_errors_in_variables(py::module_& module);
+
+}  // namespace snapline::bindings

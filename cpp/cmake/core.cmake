@@ -1,0 +1,72 @@
+include(GNUInstallDirs)
+
+function(snapline_set_warnings target)
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wshadow)
+  # GCC 12 finds these in its own AVX-512 headers.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU" AND CMAKE_CXX_COMPILER_VERSION MATCHES "^12\\.")
+    target_compile_options(${target} PRIVATE -Wno-maybe-uninitialized -Wno-uninitialized)
+  endif()
+  set_target_properties(${target} PROPERTIES COMPILE_WARNING_AS_ERROR ${SNAPLINE_WARNINGS_AS_ERRORS})
+endfunction()
+
+# A function, because the wheel needs the library once for each instruction level.
+function(snapline_add_core target)
+  set(sources
+      data/checks.cpp
+      data/design.cpp
+      data/moments.cpp
+      data/reduce.cpp
+      data/residuals.cpp
+      data/rounding.cpp
+      data/scaling.cpp
+      data/table.cpp
+      kernels/cholesky.cpp
+      kernels/compensated.cpp
+      kernels/householder.cpp
+      kernels/pack.cpp
+      kernels/products.cpp
+      kernels/team.cpp
+      models/common.cpp
+      models/elastic_net.cpp
+      models/errors_in_variables.cpp
+      models/least_squares.cpp
+      models/method.cpp
+      models/predict.cpp
+      solvers/active_set.cpp
+      solvers/column_basis.cpp
+      solvers/coordinate_descent.cpp
+      solvers/data_least_squares.cpp
+      solvers/dual_newton.cpp
+      solvers/eigensolver.cpp
+      solvers/errors_in_variables.cpp
+      solvers/least_squares_gram.cpp
+      solvers/least_squares_qr.cpp
+      solvers/pivoted_qr.cpp
+      solvers/refinement.cpp
+      solvers/sparse_problem.cpp
+      solvers/sparse_solver.cpp
+      solvers/svd.cpp
+      solvers/total_least_squares.cpp
+      solvers/triangle.cpp
+      solvers/updated_factor.cpp
+      solvers/working_set.cpp
+  )
+  list(TRANSFORM sources PREPEND "${snapline_SOURCE_DIR}/cpp/src/")
+  add_library(${target} STATIC ${sources})
+
+  target_compile_features(${target} PUBLIC cxx_std_17)
+  target_include_directories(
+    ${target}
+    PUBLIC "$<BUILD_INTERFACE:${snapline_SOURCE_DIR}/cpp/include>"
+           "$<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>"
+    PRIVATE "${snapline_SOURCE_DIR}/cpp/src")
+  target_link_libraries(${target} PUBLIC Eigen3::Eigen PRIVATE Threads::Threads)
+  # One allocator for Eigen's matrices, whatever instruction set the caller is compiled for.
+  target_compile_definitions(${target} PUBLIC EIGEN_MAX_ALIGN_BYTES=64 PRIVATE EIGEN_DONT_PARALLELIZE)
+  # Compensated arithmetic and the checks for NaN need each operation done as it is written.
+  target_compile_options(${target} PRIVATE -fno-fast-math -ffp-contract=off -fno-math-errno)
+  set_target_properties(
+    ${target} PROPERTIES POSITION_INDEPENDENT_CODE ON CXX_VISIBILITY_PRESET hidden
+                         VISIBILITY_INLINES_HIDDEN ON)
+  snapline_set_warnings(${target})
+endfunction()

@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <type_traits>
+
+#include "snapline/eigen.h"
+
+namespace snapline {
+
+/// The element types that are read in place.
+enum class ScalarType : std::uint8_t {
+  kFloat16,
+  kFloat32,
+  kFloat64,
+  kInt8,
+  kInt16,
+  kInt32,
+  kInt64,
+  kUInt8,
+  kUInt16,
+  kUInt32,
+  kUInt64,
+};
+
+/// The tag of a C++ element type; `bool` is read as `kUInt8`.
+template <typename Scalar>
+constexpr ScalarType scalar_type_of() {
+  if constexpr (std::is_same_v<Scalar, Eigen::half>) {
+    return ScalarType::kFloat16;
+  } else if constexpr (std::is_same_v<Scalar, float>) {
+    return ScalarType::kFloat32;
+  } else if constexpr (std::is_same_v<Scalar, double>) {
+    return ScalarType::kFloat64;
+  } else {
+    static_assert(std::is_integral_v<Scalar> && sizeof(Scalar) <= 8,
+                  "snapline reads half, float, double and integer elements");
+    constexpr bool kSigned = std::is_signed_v<Scalar>;
+    switch (sizeof(Scalar)) {
+      case 1:
+        return kSigned ? ScalarType::kInt8 : ScalarType::kUInt8;
+      case 2:
+        return kSigned ? ScalarType::kInt16 : ScalarType::kUInt16;
+      case 4:
+        return kSigned ? ScalarType::kInt32 : ScalarType::kUInt32;
+      default:
+        return kSigned ? ScalarType::kInt64 : ScalarType::kUInt64;
+    }
+  }
+}
+
+/// A read-only view of a dense matrix of any layout. The memory must outlive the view.
+struct MatrixView {
+  const std::byte* data = nullptr;
+  ScalarType type = ScalarType::kFloat64;
+  Index rows = 0;
+  Index cols = 0;
+  /// Bytes from one row, or column, to the next. They may be negative, zero or unaligned.
+  Index row_stride = 0;
+  Index col_stride = 0;
+
+  MatrixView() = default;
+
+  /// Views an Eigen matrix, vector, array, `Map` or block. A column vector is one column.
+  template <typename Derived>
+  MatrixView(const Eigen::DenseBase<Derived>& matrix)  // NOLINT(*-explicit-constructor)
+      : type(scalar_type_of<typename Derived::Scalar>()), rows(matrix.rows()), cols(matrix.cols()) {
+    static_assert((Derived::Flags & Eigen::DirectAccessBit) != 0,
+                  "Assign this expression to a matrix first: snapline reads memory in place");
+    constexpr Index kSize = sizeof(typename Derived::Scalar);
+    data = reinterpret_cast<const std::byte*>(matrix.derived().data());
+    row_stride = matrix.derived().rowStride() * kSize;
+    col_stride = matrix.derived().colStride() * kSize;
+  }
+};
+
+/// The rows that a model is fitted to, as in `ols({x, y})` or `ols({x, y, weights})`.
+/// They are never modified. Every value must be finite.
+struct Data {
+  /// The predictors, n x p, without a column for the intercept.
+  MatrixView x;
+  /// The targets, one in each column.
+  MatrixView y;
+  /// One non-negative weight for each row. Whole weights act as repeated rows.
+  std::optional<MatrixView> sample_weight = std::nullopt;
+};
+
+}  // namespace snapline

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "snapline/eigen.h"
+
+namespace snapline {
+
+/// An argument breaks a rule. The message names both; rows and columns count from 0.
+class InvalidInput : public std::invalid_argument {
+ public:
+  static constexpr Index kNowhere = -1;
+
+  InvalidInput(std::string name, const std::string& complaint, Index bad_row = kNowhere,
+               Index bad_column = kNowhere)
+      : std::invalid_argument(name + " " + complaint),
+        argument(std::move(name)),
+        row(bad_row),
+        column(bad_column) {}
+
+  /// "X", "y", "sample_weight" or the name of an option.
+  std::string argument;
+  /// The first bad entry, if one is to blame.
+  Index row;
+  Index column;
+};
+
+/// The input is valid, but the model has no single answer that can be computed from it.
+class NoSolution : public std::domain_error {
+ public:
+  enum class Cause : std::uint8_t {
+    kDoesNotExist,
+    kNotUnique,
+    /// The method that was asked for would lose too many digits.
+    kIllConditioned,
+    /// The answer is beyond the range of `double`.
+    kOutOfRange,
+  };
+
+  NoSolution(Cause why, const std::string& message) : std::domain_error(message), cause(why) {}
+
+  Cause cause;
+};
+
+/// `Execution::should_stop` returned true.
+class Interrupted : public std::runtime_error {
+ public:
+  Interrupted() : std::runtime_error("The fit was interrupted.") {}
+};
+
+/// Something that the caller should know about a fit that was returned.
+struct Warning {
+  enum class Code : std::uint8_t {
+    /// The columns of X are dependent, and the fit is the one of least norm.
+    kRankDeficient,
+    /// The solver stopped before it met its tolerance.
+    kNotConverged,
+  };
+
+  Code code;
+  std::string message;
+  /// The columns of X that are concerned, ascending.
+  std::vector<Index> columns;
+};
+
+}  // namespace snapline

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <vector>
+
+#include "snapline/data.h"
+#include "snapline/errors.h"
+#include "snapline/execution.h"
+#include "snapline/method.h"
+
+namespace snapline {
+
+/// What every regression returns, for p predictors and k targets. It holds no training rows.
+struct LinearFit {
+  /// p x k, in the units of the data.
+  MatrixXd coef;
+  /// One for each target; zero if none was fitted.
+  VectorXd intercept;
+  /// The weighted residual sum of squares of each target.
+  VectorXd rss;
+  /// 1 - RSS / TSS, with TSS about the mean if there is an intercept and about zero if not.
+  /// It is 1 if TSS is zero.
+  VectorXd r2;
+  /// The number of rows of positive weight.
+  Index n_samples = 0;
+  /// The route that was taken.
+  Method method = Method::kAuto;
+  std::vector<Warning> warnings;
+
+  /// `x * coef + intercept`, n x k.
+  /// Throws `InvalidInput` if `x` has other than p columns or is not finite.
+  [[nodiscard]] MatrixXd predict(const MatrixView& x, const Execution& execution = {}) const;
+};
+
+/// `LinearFit::predict` for coefficients that are stored elsewhere.
+MatrixXd predict(const MatrixView& x, const Eigen::Ref<const MatrixXd>& coef,
+                 const Eigen::Ref<const VectorXd>& intercept, const Execution& execution = {});
+
+}  // namespace snapline

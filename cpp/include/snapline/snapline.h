@@ -1,0 +1,7 @@
+#pragma once
+
+#include "snapline/dls.h"
+#include "snapline/elastic_net.h"
+#include "snapline/ols.h"
+#include "snapline/ridge.h"
+#include "snapline/tls.h"

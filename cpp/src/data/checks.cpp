@@ -1,0 +1,56 @@
+#include "data/checks.h"
+
+#include <cmath>
+
+#include "data/blocks.h"
+#include "kernels/pack.h"
+
+namespace snapline::internal {
+namespace {
+
+constexpr Index kPanel = 256;
+
+bool is_finite(const MatrixView& values, BlockBuffer& buffer) {
+  const Range all{0, values.cols};
+  for (Index k = 0; k < all.pieces(kPanel); ++k) {
+    const Range cols = all.piece(k, kPanel);
+    const Block block = buffer.block(values.rows, cols.size);
+    pack(slice(values, {0, values.rows}, cols), {}, block);
+    for (Index j = 0; j < block.cols; ++j) {
+      if (std::isnan((0.0 * block.vector(j, block.depth)).sum())) return false;
+    }
+  }
+  return true;
+}
+
+}  // namespace
+
+std::string count_of(Index count, const char* noun) {
+  return text(count, " ", noun, count == 1 ? "" : "s");
+}
+
+void require_non_negative(const char* name, double value) {
+  require(std::isfinite(value) && value >= 0, name, "be finite and at least 0", value);
+}
+
+void require_finite(const char* name, const MatrixView& values, Team& team) {
+  const Pass pass(values.rows, kMaxBlockRows, kPackWork * static_cast<double>(values.cols), 1);
+  BlockBuffer buffer(pass.block_rows(), std::min(values.cols, kPanel));
+  pass.for_each_block(0, team, [&](Range rows, Range /*next*/) {
+    if (is_finite(slice(values, rows), buffer)) return;
+    for (Index i = rows.first; i < rows.end(); ++i) {
+      for (Index j = 0; j < values.cols; ++j) {
+        const double value = value_at(values, i, j);
+        if (std::isfinite(value)) continue;
+        const bool has_columns = values.cols > 1 || std::string(name) == "X";
+        throw InvalidInput(
+            name,
+            text("has ", std::isnan(value) ? "a NaN" : "an infinity", " in row ", i,
+                 has_columns ? text(", column ", j) : "", ". Every value must be finite."),
+            i, j);
+      }
+    }
+  });
+}
+
+}  // namespace snapline::internal

@@ -1,0 +1,36 @@
+// Checks of the caller's arguments. Each throws `InvalidInput`.
+#pragma once
+
+#include <locale>
+#include <sstream>
+#include <string>
+
+#include "kernels/team.h"
+#include "snapline/data.h"
+#include "snapline/errors.h"
+
+namespace snapline::internal {
+
+template <typename... Parts>
+std::string text(const Parts&... parts) {
+  std::ostringstream stream;
+  stream.imbue(std::locale::classic());
+  (stream << ... << parts);  // NOLINT(*-array-to-pointer-decay)
+  return stream.str();
+}
+
+/// "1 row", "2 rows".
+std::string count_of(Index count, const char* noun);
+
+/// Throws "<name> must <rule>, but is <value>." unless the rule holds.
+template <typename Value>
+void require(bool holds, const char* name, const char* rule, Value value) {
+  if (!holds) throw InvalidInput(name, text("must ", rule, ", but is ", value, "."));
+}
+
+void require_non_negative(const char* name, double value);
+
+/// Names the first NaN or infinity, row by row.
+void require_finite(const char* name, const MatrixView& values, Team& team);
+
+}  // namespace snapline::internal

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <cstdint>
+
+#include "kernels/block.h"
+#include "kernels/team.h"
+#include "snapline/data.h"
+
+namespace snapline::internal {
+
+/// The two ways to hold the cross products of a matrix A, both in an upper triangle.
+enum class Form : std::uint8_t {
+  /// A'A: the fastest, but it squares the condition number.
+  kGram,
+  /// The R of a QR decomposition of A, with zeros below it.
+  kFactor,
+};
+
+/// A matrix that exists one block at a time.
+class RowSource {
+ public:
+  RowSource(Index row_count, Index col_count) : rows(row_count), cols(col_count) {}
+  RowSource(const RowSource&) = delete;
+  RowSource(RowSource&&) = delete;
+  RowSource& operator=(const RowSource&) = delete;
+  RowSource& operator=(RowSource&&) = delete;
+  virtual ~RowSource() = default;
+
+  /// May be called from several threads at once.
+  virtual void pack(Range block_rows, Range block_cols, const Block& target) const = 0;
+  /// The memory that packing these rows will read, if it is worth prefetching.
+  [[nodiscard]] virtual MatrixView memory(Range /*block_rows*/) const { return {}; }
+
+  Index rows;
+  Index cols;
+};
+
+/// The cross products of the columns, in one pass.
+MatrixXd reduce(const RowSource& source, Form form, Team& team);
+MatrixXd reduce(const MatrixView& matrix, Form form, Team& team);
+
+}  // namespace snapline::internal

@@ -1,0 +1,12 @@
+#pragma once
+
+#include "data/scaling.h"
+
+namespace snapline::internal {
+
+/// For each column of [X y], the rounding that it carried in its own type, before it was centred,
+/// relative to its centred norm. Whole numbers carry none, but finding that out takes a pass over
+/// the rows, which is made only for the columns whose rounding would reach `relevant`.
+VectorXd carried_rounding(const Scaling& scaling, double relevant, Team& team);
+
+}  // namespace snapline::internal

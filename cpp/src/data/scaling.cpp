@@ -1,0 +1,144 @@
+#include "data/scaling.h"
+
+#include <array>
+#include <utility>
+
+#include "data/blocks.h"
+
+namespace snapline::internal {
+namespace {
+
+constexpr Index kSampleRows = 16;
+constexpr Index kSamplePanel = 64;
+
+// Within these bounds on a sum of squares, whatever the solvers form from it stays in range.
+constexpr double kMaxSquares = 0x1p300;
+constexpr double kMinSquares = 0x1p-300;
+// Values that differ from a shift above this do so by enough for their squares to be in range.
+constexpr double kMinShift = 0x1p-100;
+constexpr int kMaxPenaltyExponent = 150;
+constexpr int kMaxExponent = 1000;
+
+// Centring cancels digits if a shift is over four standard deviations from the mean.
+constexpr double kMaxCancellation = 16;
+
+/// The largest absolute value in each of these columns, over the rows of positive weight.
+VectorXd magnitudes(const Table& table, const Indices& columns, Team& team) {
+  VectorXd largest = VectorXd::Zero(static_cast<Index>(columns.size()));
+  const Pass pass(table.rows(), kMaxBlockRows, kPackWork * static_cast<double>(largest.size()), 1);
+  BlockBuffer buffer(pass.block_rows(), 2);
+  pass.for_each_block(0, team, [&](Range rows, Range /*next*/) {
+    const Block block = buffer.block(rows.size, 1);
+    double* weights = block.col(1);
+    table.read_weights(rows, weights);
+    for (Index k = 0; k < largest.size(); ++k) {
+      table.pack(rows, {columns[k], 1}, {}, block);
+      clear_unweighted(weights, block);
+      largest[k] = std::max(largest[k], block.vector(0, block.depth).cwiseAbs().maxCoeff());
+    }
+  });
+  return largest;
+}
+
+}  // namespace
+
+Scaling::Scaling(const Table& table, double root_penalty)
+    : table_(&table),
+      max_exponent_(root_penalty > 0 ? kMaxPenaltyExponent - std::ilogb(root_penalty)
+                                     : kMaxExponent),
+      scale_(VectorXd::Ones(table.cols())),
+      shift_(VectorXd::Zero(table.cols())) {
+  if (max_exponent_ < 0) scale_.head(table.predictors()).setConstant(capped_scale(0, 0));
+  guess_shifts();
+}
+
+double Scaling::capped_scale(Index j, int exponent) const {
+  if (j < table_->predictors()) exponent = std::min(exponent, max_exponent_);
+  return std::ldexp(1.0, std::clamp(exponent, -kMaxExponent, kMaxExponent));
+}
+
+// The guess is the heaviest row plus a sample's mean difference from it. A constant column
+// therefore packs to exact zeros, whatever the rows of zero weight hold.
+void Scaling::guess_shifts() {
+  if (!table_->has_intercept()) return;
+  const Table sample = table_->thinned(kSampleRows);
+  const Range rows{0, sample.rows()};
+
+  Eigen::Matrix<double, kSampleRows, 1> shares;
+  shares.setZero();
+  sample.read_weights(rows, shares.data());
+  const Index anchor = table_->heaviest_row();
+  std::array<double, kLine> anchor_weight;
+  table_->read_weights({anchor, 1}, anchor_weight.data());
+  shares /= std::max(shares.sum(), anchor_weight[0]);
+
+  Eigen::Matrix<double, kSampleRows, kSamplePanel> values;
+  const Range all{0, table_->cols()};
+  for (Index k = 0; k < all.pieces(kSamplePanel); ++k) {
+    const Range cols = all.piece(k, kSamplePanel);
+    for (Index j = cols.first; j < cols.end(); ++j) {
+      shift_[j] = value_at(table_->column(j), anchor, 0) * scale_[j];
+    }
+    const Block block{values.data(), kSampleRows, kSampleRows, cols.size};
+    sample.pack(rows, cols, {scale_.data(), shift_.data(), shares.data()}, block);
+    if (known_finite_) clear_unweighted(shares.data(), block);
+    for (Index j = 0; j < cols.size; ++j) shift_[cols.first + j] += values.col(j).sum();
+  }
+}
+
+bool Scaling::bring_into_range(const VectorXd& squares, Team& team) {
+  Indices suspects;
+  for (Index j = 0; j < squares.size(); ++j) {
+    const bool too_small = squares[j] < kMinSquares && std::abs(shift_[j]) < kMinShift;
+    if (too_small || !(squares[j] <= kMaxSquares)) suspects.push_back(j);
+  }
+  if (suspects.empty()) return false;
+
+  bool changed = !std::isfinite(squares.sum());
+  if (changed) table_->require_finite(team);
+  known_finite_ = true;
+  const VectorXd largest = magnitudes(*table_, suspects, team);
+  for (Index k = 0; k < largest.size(); ++k) {
+    if (largest[k] == 0) continue;
+    const double scale = capped_scale(suspects[k], -std::ilogb(largest[k]));
+    changed = std::exchange(scale_[suspects[k]], scale) != scale || changed;
+  }
+  if (changed) guess_shifts();
+  return changed;
+}
+
+bool Scaling::accept(const VectorXd& sums, const VectorXd& squares, Team& team) {
+  if (!std::exchange(in_range_, true) && bring_into_range(squares, team)) return false;
+
+  offset_ = sums / table_->weight_sum();
+  norm_.resize(sums.size());
+  double cancellation = 0;
+  for (Index j = 0; j < sums.size(); ++j) {
+    const double removed = offset_[j] * sums[j];
+    const double centred = std::max(squares[j] - removed, kEpsilon * squares[j]);
+    if (removed > cancellation * centred && centred > 0) cancellation = removed / centred;
+    norm_[j] = std::sqrt(centred);
+  }
+  if (cancellation > kMaxCancellation && shifts_left_-- > 0) {
+    shift_ += offset_;
+    return false;
+  }
+
+  // Rounding errors add up like a random walk over the blocks of a segment.
+  const double steps = static_cast<double>(table_->rows()) / (kMaxBlockRows * kMaxSegments);
+  arithmetic_error_ = kEpsilon * (1 + std::sqrt(steps) / 2) * (1 + cancellation);
+  return true;
+}
+
+void Scaling::pack(Range rows, Range cols, const double* roots, const Block& target) const {
+  const bool weighted = table_->is_weighted();
+  table_->pack(rows, cols, {scale_.data(), shift_.data(), weighted ? roots : nullptr}, target);
+  if (weighted && known_finite_) clear_unweighted(roots, target);
+}
+
+VectorXd Scaling::unscaled_norms() const {
+  const Index p = table_->predictors();
+  return norm_.head(p).cwiseQuotient(scale_.head(p)).cwiseMin(std::numeric_limits<double>::max());
+}
+
+}  // namespace snapline::internal

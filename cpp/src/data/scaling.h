@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cmath>
+#include <limits>
+
+#include "data/table.h"
+
+namespace snapline::internal {
+
+constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
+
+/// How the columns of a table are brought into range and near zero as they are packed:
+///
+///     packed = (value * scale - shift) * sqrt(weight)
+///
+/// Scales are powers of two, so they are exact, and they are 1 unless squares would leave the range
+/// of a double. Shifts are guessed from a few rows. A pass over the table then shows whether both
+/// were good enough: `do { pass } while (!scaling.accept(its sums))`.
+///
+/// Solvers work in these packed units, and in those of the table's scaled weights.
+class Scaling {
+ public:
+  /// `root_penalty` is the square root of the weight of a ridge penalty. Predictors are never
+  /// scaled so that it overflows.
+  Scaling(const Table& table, double root_penalty);
+
+  /// Takes the weighted sums, and sums of squares, of the packed columns. If they lost digits,
+  /// improves the scaling and returns false. Throws `InvalidInput` if the table is not finite.
+  [[nodiscard]] bool accept(const VectorXd& sums, const VectorXd& squares, Team& team);
+
+  /// Packs part of the table, given the square roots of the weights of those rows.
+  void pack(Range rows, Range cols, const double* roots, const Block& target) const;
+
+  [[nodiscard]] const Table& table() const { return *table_; }
+  [[nodiscard]] const VectorXd& scale() const { return scale_; }
+  [[nodiscard]] int exponent(Index j) const { return scale_[j] == 1 ? 0 : std::ilogb(scale_[j]); }
+  /// The mean of a scaled column is shift + offset. Both are zero if there is no intercept.
+  [[nodiscard]] const VectorXd& shift() const { return shift_; }
+  [[nodiscard]] const VectorXd& offset() const { return offset_; }
+  /// The norm of each packed column, once centred; exactly zero for a constant.
+  [[nodiscard]] const VectorXd& norm() const { return norm_; }
+  /// The norms of the predictors without their scales.
+  [[nodiscard]] VectorXd unscaled_norms() const;
+  /// The relative error to expect in a sum over the packed rows.
+  [[nodiscard]] double arithmetic_error() const { return arithmetic_error_; }
+
+ private:
+  void guess_shifts();
+  /// Returns whether the table must be read again.
+  bool bring_into_range(const VectorXd& squares, Team& team);
+  [[nodiscard]] double capped_scale(Index j, int exponent) const;
+
+  const Table* table_;
+  int max_exponent_;
+  VectorXd scale_;
+  VectorXd shift_;
+  VectorXd offset_;
+  VectorXd norm_;
+  double arithmetic_error_ = 0;
+  /// Once the table is known to be finite, rows of zero weight are cleared: they could overflow.
+  bool known_finite_ = false;
+  bool in_range_ = false;
+  int shifts_left_ = 2;
+};
+
+}  // namespace snapline::internal

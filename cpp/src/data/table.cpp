@@ -1,0 +1,134 @@
+#include "data/table.h"
+
+#include <array>
+#include <cmath>
+
+#include "data/blocks.h"
+#include "data/checks.h"
+
+namespace snapline::internal {
+namespace {
+
+// Weights whose largest is within this many powers of two of 1 are used as they are.
+constexpr int kPlainWeightExponent = 40;
+constexpr int kMaxWeightExponent = 1000;
+
+void require_same_rows(const char* name, const MatrixView& values, Index rows) {
+  if (values.rows == rows) return;
+  throw InvalidInput(name, text("has ", count_of(values.rows, "row"), ", but X has ", rows, "."));
+}
+
+[[noreturn]] void refuse_weights(const MatrixView& weights, Team& team) {
+  require_finite("sample_weight", weights, team);
+  for (Index i = 0; i < weights.rows; ++i) {
+    const double weight = value_at(weights, i, 0);
+    if (weight >= 0) continue;
+    throw InvalidInput("sample_weight",
+                       text("must not be negative, but is ", weight, " in row ", i, "."), i, 0);
+  }
+  throw InvalidInput("sample_weight", "has a sum that is too large for float64.");
+}
+
+}  // namespace
+
+Table::Table(const Data& data, bool fit_intercept, Team& team)
+    : data_(data),
+      has_intercept_(fit_intercept),
+      samples_(data.x.rows),
+      weight_sum_(static_cast<double>(data.x.rows)) {
+  if (rows() < 1) throw InvalidInput("X", "has no rows.");
+  if (predictors() < 1) throw InvalidInput("X", "has no columns.");
+  require_same_rows("y", y(), rows());
+  if (targets() < 1) throw InvalidInput("y", "has no columns.");
+  if (data.sample_weight) survey_weights(*data.sample_weight, team);
+}
+
+void Table::survey_weights(const MatrixView& weights, Team& team) {
+  require_same_rows("sample_weight", weights, rows());
+  if (weights.cols != 1) {
+    throw InvalidInput("sample_weight", text("must have one column, but has ", weights.cols, "."));
+  }
+
+  samples_ = 0;
+  double sum = 0;
+  double largest = 0;
+  alignas(64) std::array<double, kMaxBlockRows> buffer;
+  Pass(rows(), kMaxBlockRows, kPackWork, 1).for_each_block(0, team, [&](Range block, Range) {
+    read_weights(block, buffer.data());
+    const Eigen::Map<Eigen::ArrayXd> values(buffer.data(), block.size);
+    sum += values.sum();
+    const double least = values.minCoeff();
+    if (least < 0 || !std::isfinite(sum)) refuse_weights(weights, team);
+    samples_ += least > 0 ? block.size : (values > 0).count();
+    if (values.maxCoeff() > largest) {
+      largest = values.maxCoeff(&heaviest_row_);
+      heaviest_row_ += block.first;
+    }
+  });
+  if (samples_ == 0) {
+    throw InvalidInput("sample_weight", "is zero in every row. At least one must be positive.");
+  }
+
+  // An even power leaves the square roots' bits as they are.
+  const int exponent = std::max(std::ilogb(largest), -kMaxWeightExponent) / 2 * 2;
+  if (std::abs(exponent) > kPlainWeightExponent) weight_exponent_ = -exponent;
+  weight_sum_ = std::ldexp(sum, weight_exponent_);
+}
+
+MatrixView Table::column(Index j) const {
+  return j < predictors() ? slice(x(), {0, rows()}, {j, 1})
+                          : slice(y(), {0, rows()}, {j - predictors(), 1});
+}
+
+void Table::read_weights(Range rows, double* weights) const {
+  const Index depth = padded(rows.size);
+  if (data_.sample_weight) {
+    const double scale = weight_exponent_ == 0 ? 1 : std::ldexp(1.0, weight_exponent_);
+    internal::pack(slice(*data_.sample_weight, rows), {&scale}, {weights, depth, depth, 1});
+  } else {
+    Eigen::Map<VectorXd>(weights, depth).setOnes();
+    std::fill(weights + rows.size, weights + depth, 0.0);
+  }
+}
+
+void Table::read_root_weights(Range rows, double* roots) const {
+  read_weights(rows, roots);
+  if (!is_weighted()) return;
+  Eigen::Map<VectorXd> values(roots, padded(rows.size));
+  values = values.cwiseSqrt();
+}
+
+void Table::pack(Range rows, Range cols, const Transform& transform, const Block& target) const {
+  const auto pack_part = [&](const MatrixView& part, Index start) {
+    const Index first = std::max(cols.first, start);
+    const Index count = std::min(cols.end(), start + part.cols) - first;
+    if (count <= 0) return;
+    internal::pack(slice(part, rows, {first - start, count}), transform.from_column(first),
+                   target.columns({first - cols.first, count}));
+  };
+  pack_part(x(), 0);
+  pack_part(y(), predictors());
+}
+
+Table Table::thinned(Index count) const {
+  // Data often repeat every 2, 3, 5, 7, 10, 12 or 24 rows; such a step would see one phase only.
+  Index step = std::max<Index>(1, rows() / count);
+  while (std::gcd(step, 2 * 3 * 5 * 7) > 1) --step;
+
+  Table result = *this;
+  const auto thin = [&](MatrixView& view) {
+    view.rows = std::min(count, view.rows);
+    view.row_stride *= step;
+  };
+  thin(result.data_.x);
+  thin(result.data_.y);
+  if (result.data_.sample_weight) thin(*result.data_.sample_weight);
+  return result;
+}
+
+void Table::require_finite(Team& team) const {
+  internal::require_finite("X", x(), team);
+  internal::require_finite("y", y(), team);
+}
+
+}  // namespace snapline::internal

@@ -1,0 +1,60 @@
+#pragma once
+
+#include "kernels/block.h"
+#include "kernels/pack.h"
+#include "kernels/team.h"
+#include "snapline/data.h"
+
+namespace snapline::internal {
+
+/// The columns [X y] of a fit, with their weights. Shapes and weights are checked at once; the
+/// values are checked by the first pass over them, in which a NaN cannot hide.
+class Table {
+ public:
+  Table(const Data& data, bool fit_intercept, Team& team);
+
+  [[nodiscard]] const MatrixView& x() const { return data_.x; }
+  [[nodiscard]] const MatrixView& y() const { return data_.y; }
+  [[nodiscard]] MatrixView column(Index j) const;
+
+  [[nodiscard]] Index rows() const { return data_.x.rows; }
+  [[nodiscard]] Index predictors() const { return data_.x.cols; }
+  [[nodiscard]] Index targets() const { return data_.y.cols; }
+  [[nodiscard]] Index cols() const { return predictors() + targets(); }
+  [[nodiscard]] bool has_intercept() const { return has_intercept_; }
+  [[nodiscard]] bool is_weighted() const { return data_.sample_weight.has_value(); }
+
+  /// The number of rows of positive weight.
+  [[nodiscard]] Index samples() const { return samples_; }
+  /// The highest rank that the centred columns can have.
+  [[nodiscard]] Index max_rank() const { return samples_ - (has_intercept_ ? 1 : 0); }
+  [[nodiscard]] Index heaviest_row() const { return heaviest_row_; }
+  /// Weights are read times 2 to this power, which keeps their products in range.
+  [[nodiscard]] int weight_exponent() const { return weight_exponent_; }
+  /// The sum of the weights as they are read.
+  [[nodiscard]] double weight_sum() const { return weight_sum_; }
+
+  /// Write `padded(rows.size)` weights, or their square roots; ones if there are none.
+  void read_weights(Range rows, double* weights) const;
+  void read_root_weights(Range rows, double* roots) const;
+
+  /// Packs part of [X y]. The transform's scale and shift are indexed by the table's columns.
+  void pack(Range rows, Range cols, const Transform& transform, const Block& target) const;
+
+  /// A view of up to `count` evenly spread rows, for reading only.
+  [[nodiscard]] Table thinned(Index count) const;
+
+  void require_finite(Team& team) const;
+
+ private:
+  void survey_weights(const MatrixView& weights, Team& team);
+
+  Data data_;
+  bool has_intercept_;
+  Index samples_;
+  Index heaviest_row_ = 0;
+  int weight_exponent_ = 0;
+  double weight_sum_;
+};
+
+}  // namespace snapline::internal

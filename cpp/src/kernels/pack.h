@@ -1,0 +1,40 @@
+#pragma once
+
+#include "kernels/block.h"
+#include "snapline/data.h"
+
+namespace snapline::internal {
+
+inline MatrixView slice(MatrixView view, Range rows, Range cols) {
+  view.data += rows.first * view.row_stride + cols.first * view.col_stride;
+  view.rows = rows.size;
+  view.cols = cols.size;
+  return view;
+}
+
+inline MatrixView slice(const MatrixView& view, Range rows) {
+  return slice(view, rows, {0, view.cols});
+}
+
+/// What `pack` does to each value: (value * scale[column] - shift[column]) * factor[row].
+/// A null pointer leaves its step out.
+struct Transform {
+  const double* scale = nullptr;
+  const double* shift = nullptr;
+  const double* factor = nullptr;
+
+  [[nodiscard]] Transform from_column(Index j) const {
+    return {scale != nullptr ? scale + j : nullptr, shift != nullptr ? shift + j : nullptr, factor};
+  }
+};
+
+/// Converts `source` to double, transforms it, and writes it to the first columns of `target`,
+/// with zeros in the rows that are left over.
+void pack(const MatrixView& source, const Transform& transform, const Block& target);
+
+double value_at(const MatrixView& source, Index row, Index col);
+
+/// Zeroes the rows of a block whose weight is zero, whatever they held.
+void clear_unweighted(const double* weights, const Block& block);
+
+}  // namespace snapline::internal

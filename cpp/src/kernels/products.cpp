@@ -1,0 +1,167 @@
+#include "kernels/products.h"
+
+#include <array>
+
+#include "kernels/simd.h"
+
+namespace snapline::internal {
+namespace {
+
+// The columns that are streamed past each tile's fixed ones should stay in a 512 KiB cache.
+constexpr Index kStreamedDoubles = 64 * Index{1024};
+
+/// out += sign * a' b for Rows columns of a and Cols of b; if Upper, only on and above the
+/// diagonal.
+template <int Rows, int Cols, bool Upper = false>
+struct CrossTile {
+  static constexpr int kCount = Upper ? Cols * (Cols + 1) / 2 : Rows * Cols;
+  static constexpr int kPadded = divide_up(kCount, kLanes) * kLanes;
+
+  static constexpr int at(int i, int j) { return i + (Upper ? j * (j + 1) / 2 : j * Rows); }
+
+  static void run(const Block& a, const Block& b, Strided<double> out, double sign) {
+    std::array<Lanes, kPadded> sums;
+    SNAPLINE_UNROLL
+    for (Lanes& sum : sums) sum = Lanes{};
+
+    for (Index k = 0; k < a.depth; k += kLanes) {
+      std::array<Lanes, Rows> left;
+      SNAPLINE_UNROLL
+      for (int i = 0; i < Rows; ++i) left[i] = load(a.col(i) + k);
+      SNAPLINE_UNROLL
+      for (int j = 0; j < Cols; ++j) {
+        const Lanes right = Upper ? left[j % Rows] : load(b.col(j) + k);
+        SNAPLINE_UNROLL
+        for (int i = 0; i < Rows; ++i) {
+          if (Upper && i > j) continue;
+          sums[at(i, j)] = multiply_add(left[i], right, sums[at(i, j)]);
+        }
+      }
+    }
+
+    std::array<double, kPadded> totals;
+    SNAPLINE_UNROLL
+    for (int k = 0; k < kPadded; k += kLanes) store(&totals[k], sum_each(&sums[k]) * sign);
+    SNAPLINE_UNROLL
+    for (int j = 0; j < Cols; ++j) {
+      double* column = &out(0, j);
+      SNAPLINE_UNROLL
+      for (int i = 0; i < Rows; ++i) {
+        if (!Upper || i <= j) column[i] += totals[at(i, j)];
+      }
+    }
+  }
+};
+
+/// out += a * factors' for Outs columns of out and Terms columns of a.
+template <int Outs, int Terms>
+struct CombinationTile {
+  static void run(Block a, Strided<const double> factors, Block out) {
+    std::array<std::array<Lanes, Outs>, Terms> spread;
+    SNAPLINE_UNROLL
+    for (int j = 0; j < Terms; ++j) {
+      SNAPLINE_UNROLL
+      for (int i = 0; i < Outs; ++i) spread[j][i] = broadcast(factors(i, j));
+    }
+    for (Index k = 0; k < a.depth; k += kLanes) {
+      std::array<Lanes, Outs> sums;
+      SNAPLINE_UNROLL
+      for (int i = 0; i < Outs; ++i) sums[i] = load(out.col(i) + k);
+      SNAPLINE_UNROLL
+      for (int j = 0; j < Terms; ++j) {
+        const Lanes term = load(a.col(j) + k);
+        SNAPLINE_UNROLL
+        for (int i = 0; i < Outs; ++i) sums[i] = multiply_add(term, spread[j][i], sums[i]);
+      }
+      SNAPLINE_UNROLL
+      for (int i = 0; i < Outs; ++i) store(out.col(i) + k, sums[i]);
+    }
+  }
+};
+
+template <template <int, int> typename Tile, int... Shape>
+constexpr auto every_shape(std::integer_sequence<int, Shape...> /*shapes*/) {
+  return std::array{&Tile<Shape % kTileRows + 1, Shape / kTileRows + 1>::run...};
+}
+
+/// The instance of a tile for a shape up to kTileRows x kTileCols, so that edges waste nothing.
+template <template <int, int> typename Tile>
+auto tile_of(Index rows, Index cols) {
+  static constexpr auto kTiles =
+      every_shape<Tile>(std::make_integer_sequence<int, kTileRows * kTileCols>{});
+  return kTiles[rows - 1 + (cols - 1) * kTileRows];
+}
+
+template <int Rows, int Cols>
+using FullTile = CrossTile<Rows, Cols>;
+
+template <int... Size>
+auto triangle_of(Index size, std::integer_sequence<int, Size...> /*sizes*/) {
+  static constexpr std::array kTiles{&CrossTile<Size + 1, Size + 1, true>::run...};
+  return kTiles[size - 1];
+}
+
+/// out += sign * a' b, for a `b` of one tile's width.
+void add_strip(const Block& a, const Block& b, Strided<double> out, double sign,
+               Prefetcher& ahead) {
+  for (Index i = 0; i < a.cols; i += kTileRows) {
+    const Index rows = std::min<Index>(kTileRows, a.cols - i);
+    ahead.step();
+    tile_of<FullTile>(rows, b.cols)(a.columns({i, rows}), b, out.from(i, 0), sign);
+  }
+}
+
+}  // namespace
+
+void add_cross_products(const Block& a, const Block& b, Strided<double> out, double sign) {
+  Prefetcher nothing;
+  for (Index j = 0; j < b.cols; j += kTileCols) {
+    const Range strip{j, std::min<Index>(kTileCols, b.cols - j)};
+    add_strip(a, b.columns(strip), out.from(0, j), sign, nothing);
+  }
+}
+
+void add_gram(const Block& block, MatrixXd& gram, Prefetcher ahead, Team& team) {
+  const Index size = block.cols;
+  const Strided<double> out = strided(gram);
+  const Index strips = divide_up(size, kTileCols);
+  ahead.pace(size * size / (Index{2} * kTileRows * kTileCols));
+
+  // Strips are counted from the right, so that the narrow one has nothing above its triangle.
+  const auto add_band = [&](Range band, Index index, Prefetcher& prefetcher) {
+    const Index end = size - index * kTileCols;
+    const Index first = std::max<Index>(0, end - kTileCols);
+    const Block strip = block.columns({first, end - first});
+    const Range above{band.first, std::min(band.end(), first) - band.first};
+    add_strip(block.columns(above), strip, out.from(above.first, first), 1, prefetcher);
+    if (first < band.first || first >= band.end()) return;
+    prefetcher.step();
+    triangle_of(strip.cols, std::make_integer_sequence<int, kTileCols>{})(
+        strip, strip, out.from(first, first), 1);
+  };
+
+  const Index height = std::max<Index>(1, kStreamedDoubles / block.depth / kTileRows) * kTileRows;
+  if (size <= height && ahead.has_work()) {
+    for (Index index = 0; index < strips; ++index) add_band({0, size}, index, ahead);
+    return;
+  }
+  const Range all{0, size};
+  const double work = 0.5 * static_cast<double>(size * size * block.depth);
+  team.parallel_for(all.pieces(height) * strips, work, [&](Index task) {
+    Prefetcher nothing;
+    add_band(all.piece(task / strips, height), task % strips, nothing);
+  });
+}
+
+void add_combinations(const Block& a, Strided<const double> factors, const Block& out) {
+  for (Index i = 0; i < out.cols; i += kTileRows) {
+    const Range outs{i, std::min<Index>(kTileRows, out.cols - i)};
+    for (Index j = 0; j < a.cols; j += kTileCols) {
+      const Range terms{j, std::min<Index>(kTileCols, a.cols - j)};
+      tile_of<CombinationTile>(outs.size, terms.size)(a.columns(terms), factors.from(i, j),
+                                                      out.columns(outs));
+    }
+  }
+}
+
+}  // namespace snapline::internal

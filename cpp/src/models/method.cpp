@@ -1,0 +1,42 @@
+#include "snapline/method.h"
+
+#include <iterator>
+#include <string>
+
+#include "data/checks.h"
+
+namespace snapline {
+
+std::string_view to_string(Method method) {
+  switch (method) {
+    case Method::kAuto:
+      return "auto";
+    case Method::kCholesky:
+      return "cholesky";
+    case Method::kQr:
+      return "qr";
+    case Method::kSvd:
+      return "svd";
+    case Method::kEigen:
+      return "eigen";
+    case Method::kAlternating:
+      return "alternating";
+    case Method::kCoordinateDescent:
+      return "coordinate_descent";
+  }
+  return "unknown";
+}
+
+Method parse_method(std::string_view name, Methods choices) {
+  for (const Method choice : choices) {
+    if (to_string(choice) == name) return choice;
+  }
+  std::string listed;
+  for (const Method choice : choices) {
+    if (!listed.empty()) listed += choice == *std::rbegin(choices) ? " or " : ", ";
+    listed += internal::text('"', to_string(choice), '"');
+  }
+  throw InvalidInput("method", internal::text("must be ", listed, ", but is \"", name, "\"."));
+}
+
+}  // namespace snapline

@@ -1,0 +1,149 @@
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <utility>
+
+#include "data/design.h"
+#include "data/moments.h"
+#include "solvers/least_squares.h"
+#include "solvers/refinement.h"
+
+namespace snapline::internal {
+namespace {
+
+// Coefficients that may be further off than this are refined.
+constexpr double kMaxCoefError = 1e-12;
+// The intercept is a difference of terms that can be far larger than it.
+constexpr double kMaxInterceptError = 1e-10;
+// Up to this many values, refinement costs about a microsecond.
+constexpr Index kAlwaysRefined = 4096;
+// Nothing but coefficients comes from the Gram matrix of the rows, and they are refined.
+constexpr double kMaxRowGramError = 1e-5;
+constexpr int kMaxRowGramSteps = 5;
+
+bool needs_refinement(const Scaling& scaling, const Triangle& triangle, const MatrixXd& coef,
+                      const Solution& solution) {
+  const Table& table = scaling.table();
+  if (table.rows() * table.cols() <= kAlwaysRefined) return true;
+
+  const Index p = table.predictors();
+  const double solve_error = triangle.gram_error(scaling.arithmetic_error());
+  const VectorXd reach = (scaling.norm().head(p).array() > 0)
+                             .select(scaling.shift().head(p).cwiseQuotient(triangle.norms()), 0);
+  const double leverage = reach.cwiseAbs().maxCoeff();
+  for (Index k = 0; k < coef.cols(); ++k) {
+    const double target = scaling.norm()[p + k];
+    const double size = coef.col(k).cwiseProduct(triangle.norms()).norm();
+    const double error = solve_error * (size + target / std::sqrt(table.rows()));
+    const double level =
+        std::max(std::abs(solution.terms[k][0].high), target / std::sqrt(table.weight_sum()));
+    if (error > kMaxCoefError * size || error * leverage > kMaxInterceptError * level ||
+        rss_cancels(solution.rss[k], target * target + size * size)) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// Z Z' + penalty I, with what is known to be its null space filled in.
+MatrixXd regular_row_gram(const Design& design, const Table& table, double penalty, Team& team) {
+  MatrixXd gram = design.row_gram(all_indices(design.cols()), team);
+  if (table.has_intercept()) {
+    // Centring removed the direction of the root weights, which the targets lack too.
+    const VectorXd direction = root_weights(table).head(table.rows()).normalized();
+    const double typical = gram.trace() / static_cast<double>(table.samples());
+    for (Index j = 0; j < gram.cols(); ++j) {
+      gram.col(j).head(j + 1) += typical * direction[j] * direction.head(j + 1);
+    }
+  }
+  gram.diagonal().array() += penalty;
+  return gram;
+}
+
+}  // namespace
+
+std::optional<LeastSquares> by_column_gram(Scaling& scaling, const RidgePenalty& penalty,
+                                           Team& team) {
+  const Moments moments(scaling, Form::kGram, team);
+  const Index p = scaling.table().predictors();
+  const VectorXd weights = penalty.packed(scaling);
+  MatrixXd gram = moments.xx();
+  gram.diagonal() += weights;
+
+  const std::optional<Triangle> triangle = Triangle::of_gram(std::move(gram), team);
+  if (!triangle) return std::nullopt;
+  const double solve_error = triangle->gram_error(scaling.arithmetic_error());
+  if (!(solve_error <= kMaxGramError)) return std::nullopt;
+  const double smallest = triangle->smallest();
+  if (penalty.is_zero() &&
+      !is_clear_of(smallest, column_noise(scaling, smallest, team).head(p).maxCoeff())) {
+    return std::nullopt;
+  }
+
+  MatrixXd coef = triangle->solve_transposed(moments.xy());
+  VectorXd rss = moments.matrix().diagonal().tail(coef.cols());
+  rss -= coef.colwise().squaredNorm();
+  coef = triangle->solve(std::move(coef));
+  for (Index k = 0; k < coef.cols(); ++k) {
+    rss[k] -= weights.cwiseProduct(coef.col(k)).dot(coef.col(k));
+  }
+
+  LeastSquares result{Solution(scaling, coef, std::move(rss)), p, {}};
+  if (needs_refinement(scaling, *triangle, coef, result.solution)) {
+    refine(scaling, {&weights, &*triangle, nullptr, solve_error}, result.solution, team);
+  }
+  for (Index j = 0; j < p; ++j) {
+    if (scaling.norm()[j] == 0) result.entangled.push_back(j);
+  }
+  result.rank -= static_cast<Index>(result.entangled.size());
+  return result;
+}
+
+// The coefficients are Z' dual, where (Z Z' + alpha I) dual = y.
+std::optional<LeastSquares> by_row_gram(const Scaling& scaling, const RidgePenalty& penalty,
+                                        Team& team) {
+  const Table& table = scaling.table();
+  const Index n = table.rows();
+  const Index p = table.predictors();
+  const VectorXd sizes = scaling.unscaled_norms();
+  if (sizes.maxCoeff() == 0) return std::nullopt;
+
+  // One unit for all columns, since the norm of the coefficients is in the user's units.
+  const double unit = std::max(sizes.maxCoeff(), penalty.root());
+  const double alpha = std::pow(penalty.root() / unit, 2);
+  const VectorXd factors = (unit * scaling.scale().head(p)).cwiseInverse();
+  const Design design(scaling, (sizes.array() > 0).select(factors, 0));
+
+  MatrixXd gram = regular_row_gram(design, table, alpha, team);
+  if ((gram.diagonal().array() > 0).count() < table.samples()) return std::nullopt;
+  const std::optional<Triangle> triangle = Triangle::of_gram(std::move(gram), team);
+  if (!triangle) return std::nullopt;
+  const double solve_error = triangle->gram_error(scaling.arithmetic_error());
+  if (!(solve_error <= kMaxRowGramError)) return std::nullopt;
+  if (penalty.is_zero()) {
+    const VectorXd shares = (sizes / unit).normalized();
+    const VectorXd noise = column_noise(scaling, triangle->smallest(), team).head(p);
+    if (!is_clear_of(triangle->smallest(), noise.cwiseProduct(shares).norm())) return std::nullopt;
+  }
+
+  const MatrixXd targets = centred_targets(scaling);
+  MatrixXd dual = MatrixXd::Zero(targets.rows(), targets.cols());
+  MatrixXd coef = MatrixXd::Zero(p, targets.cols());
+  MatrixXd step = targets;
+  // Columns in very different units make the small coefficients converge last.
+  double error = sizes.maxCoeff() / sizes.mean();
+  for (int count = 1;; ++count) {
+    step.topRows(n) = triangle->solve(triangle->solve_transposed(step.topRows(n)));
+    dual += step;
+    coef += design.transpose_times(step, team);
+    error *= solve_error;
+    if (error <= kMaxCoefError || count == kMaxRowGramSteps) break;
+    step = targets - alpha * dual - design.times(coef, team);
+  }
+
+  coef = design.factors().asDiagonal() * coef;
+  Solution solution(scaling, coef, (alpha * dual).colwise().squaredNorm());
+  return LeastSquares{std::move(solution), table.max_rank(), all_indices(p)};
+}
+
+}  // namespace snapline::internal

@@ -1,0 +1,78 @@
+#include "solvers/sparse_solver.h"
+
+#include <algorithm>
+#include <limits>
+#include <vector>
+
+#include "solvers/dual_newton.h"
+#include "solvers/working_set.h"
+
+namespace snapline::internal {
+namespace {
+
+constexpr Index kMinNewcomers = 32;
+constexpr Index kMinCapacity = 256;
+
+/// The support, and the columns that come nearest to joining it, ascending.
+Indices choose_working_set(const SparseProblem& problem, const VectorXd& coef,
+                           const VectorXd& gradient, Index size) {
+  VectorXd urgency = gradient.cwiseAbs() - problem.l1;
+  Indices chosen;
+  for (Index j = 0; j < coef.size(); ++j) {
+    if (coef[j] != 0) urgency[j] = std::numeric_limits<double>::infinity();
+    if (coef[j] != 0 || gradient[j] != 0) chosen.push_back(j);
+  }
+  if (static_cast<Index>(chosen.size()) > size) {
+    std::nth_element(chosen.begin(), chosen.begin() + size, chosen.end(), [&](Index a, Index b) {
+      return urgency[a] != urgency[b] ? urgency[a] > urgency[b] : a < b;
+    });
+    chosen.resize(size);
+    std::sort(chosen.begin(), chosen.end());
+  }
+  return chosen;
+}
+
+/// Whether a column outside the last working set, on which no more can be done, wants to join.
+bool has_violator(const SparseProblem& problem, const Iterate& point, VectorXd gradient,
+                  const Indices& solved, double margin) {
+  const double rounding = gradient_rounding(point.residual.norm());
+  for (const Index j : solved) gradient[j] = 0;
+  return (gradient.cwiseAbs() - (1 + margin) * problem.l1).maxCoeff() > rounding;
+}
+
+}  // namespace
+
+SparseSolution solve_sparse(const SparseProblem& problem, double tol, Budget& budget) {
+  const Design& design = *problem.design;
+  // A lasso's support has no more columns than there are rows; an elastic net's can outgrow this.
+  const Index capacity = std::max(kMinCapacity, design.rows() * 3 / 2);
+
+  SparseSolution solution{{VectorXd::Zero(design.cols()), problem.target}};
+  Iterate& point = solution.point;
+  Indices solved;
+  for (;;) {
+    const VectorXd gradient =
+        design.transpose_times(point.residual, budget.team()) - problem.l2.cwiseProduct(point.coef);
+    solution.gap = duality_gap(problem, point, gradient);
+    const double margin = solution.gap <= tol * kNullObjective ? tol : 0;
+    if (budget.is_spent() || !has_violator(problem, point, gradient, solved, margin)) break;
+
+    const Index support = (point.coef.array() != 0).count();
+    if (support > capacity - capacity / 8) {
+      solve_by_dual_newton(problem, point, budget);
+      solved = all_indices(design.cols());
+      continue;
+    }
+
+    const Index size = std::min(capacity, support + std::max(support, kMinNewcomers));
+    solved = choose_working_set(problem, point.coef, gradient, size);
+    WorkingSet set(problem, solved, point, budget.team());
+    find_support_by_coordinate_descent(set, budget);
+    finish_by_active_set(set, budget);
+    point.coef(solved) = set.coef;
+    point.residual = set.residual;
+  }
+  return solution;
+}
+
+}  // namespace snapline::internal

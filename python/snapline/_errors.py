@@ -1,0 +1,13 @@
+"""The exceptions and warnings that are snapline's own."""
+
+
+class NoSolutionError(ValueError):
+    """The input is valid, but the model has no single answer that can be computed from it."""
+
+
+class RankWarning(UserWarning):
+    """The columns of X are dependent, and the fit is the one of least norm."""
+
+
+class ConvergenceWarning(UserWarning):
+    """A solver stopped before it met its tolerance."""

@@ -1,0 +1,2 @@
+BEST_LEVEL: str
+BUILT_LEVELS: str

@@ -30,6 +30,7 @@ class Pass {
   }
 
   [[nodiscard]] Index block_rows() const { return block_rows_; }
+  [[nodiscard]] double work() const { return work_; }
   [[nodiscard]] Index segments() const { return rows_.pieces(segment_rows_); }
 
   /// Calls body(segment) for each segment, in parallel.

@@ -8,12 +8,12 @@
 namespace snapline::internal {
 namespace {
 
-constexpr Index kPanel = 256;
+constexpr Index kCheckedTogether = 256;
 
 bool is_finite(const MatrixView& values, BlockBuffer& buffer) {
   const Range all{0, values.cols};
-  for (Index k = 0; k < all.pieces(kPanel); ++k) {
-    const Range cols = all.piece(k, kPanel);
+  for (Index k = 0; k < all.pieces(kCheckedTogether); ++k) {
+    const Range cols = all.piece(k, kCheckedTogether);
     const Block block = buffer.block(values.rows, cols.size);
     pack(slice(values, {0, values.rows}, cols), {}, block);
     for (Index j = 0; j < block.cols; ++j) {
@@ -35,7 +35,7 @@ void require_non_negative(const char* name, double value) {
 
 void require_finite(const char* name, const MatrixView& values, Team& team) {
   const Pass pass(values.rows, kMaxBlockRows, kPackWork * static_cast<double>(values.cols), 1);
-  BlockBuffer buffer(pass.block_rows(), std::min(values.cols, kPanel));
+  BlockBuffer buffer(pass.block_rows(), std::min(values.cols, kCheckedTogether));
   pass.for_each_block(0, team, [&](Range rows, Range /*next*/) {
     if (is_finite(slice(values, rows), buffer)) return;
     for (Index i = rows.first; i < rows.end(); ++i) {

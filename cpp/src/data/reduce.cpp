@@ -12,15 +12,12 @@ namespace {
 
 // Up to this width, a short block stays in the first cache, or at least leaves room in the second.
 constexpr Index kNarrow = 128;
-// With fewer segments than this, the threads do better to share out the tiles of one accumulator.
-constexpr Index kMinWideSegments = 8;
 constexpr Index kPackedTogether = 64;
 
 /// Each segment has an accumulator; together they stay far smaller than the data.
-Index max_segments(const RowSource& source) {
-  const Index affordable = std::min(source.rows / (64 * source.cols), kMaxSegments);
-  if (source.cols > kNarrow) return affordable < kMinWideSegments ? 1 : affordable / 2 * 2;
-  return source.rows < 8 * source.cols ? 1 : std::max<Index>(affordable / 2 * 2, 2);
+Index max_segments(const RowSource& source, Form form) {
+  if (form == Form::kFactor && source.rows < 8 * source.cols) return 1;
+  return std::clamp<Index>(source.rows / (128 * source.cols) * 2, 2, kMaxSegments);
 }
 
 Index block_rows(const RowSource& source, Form form) {
@@ -54,16 +51,16 @@ void pack_block(const RowSource& source, Range rows, const Block& block, Team& t
 }
 
 /// Adds the rows of `pass` in one segment to `sum`, which for a factor is the transpose of R.
-void add_segment(const RowSource& source, const Pass& pass, Index segment, Form form, MatrixXd& sum,
-                 Team& team) {
+/// The segment is worked on by one thread, or else each of its blocks by the whole team.
+void add_segment(const RowSource& source, const Pass& pass, Index segment, Form form, bool together,
+                 MatrixXd& sum, Team& team) {
   BlockBuffer buffer(pass.block_rows(), source.cols);
   const auto add_block = form == Form::kGram ? add_gram : add_to_factor;
   pass.for_each_block(segment, team, [&](Range rows, Range next) {
     const Block block = buffer.block(rows.size, source.cols);
     pack_block(source, rows, block, team);
-    // Prefetching is for a thread that has a segment to itself.
-    const bool alone = next.size > 0 && (pass.segments() > 1 || source.cols <= kNarrow);
-    add_block(block, sum, alone ? Prefetcher(source.memory(next)) : Prefetcher(), team);
+    const bool prefetch = !together && next.size > 0;
+    add_block(block, sum, prefetch ? Prefetcher(source.memory(next)) : Prefetcher(), team);
   });
 }
 
@@ -72,7 +69,7 @@ void merge(MatrixXd& sum, const MatrixXd& part, Form form, Team& team) {
     sum += part;
   } else {
     const MatrixRows rows(part.transpose());
-    add_segment(rows, Pass(part.rows(), kMaxBlockRows, 0), 0, form, sum, team);
+    add_segment(rows, Pass(part.rows(), kMaxBlockRows, 0), 0, form, true, sum, team);
   }
 }
 
@@ -81,13 +78,16 @@ void merge(MatrixXd& sum, const MatrixXd& part, Form form, Team& team) {
 MatrixXd reduce(const RowSource& source, Form form, Team& team) {
   const auto width = static_cast<double>(source.cols);
   const double work_per_row = width * (kPackWork + (form == Form::kGram ? width / 2 : 2 * width));
-  const Pass pass(source.rows, block_rows(source, form), work_per_row, max_segments(source));
+  const Pass pass(source.rows, block_rows(source, form), work_per_row, max_segments(source, form));
 
   std::vector<MatrixXd> sums(pass.segments());
   if (sums.empty()) return MatrixXd::Zero(source.cols, source.cols);
-  pass.for_each_segment(team, [&](Index segment) {
+  // Threads that share a block pass it between their caches, so they do that only if there are too
+  // few segments to go round. The sums are the same either way.
+  const bool together = source.cols > kNarrow && team.size() > pass.segments();
+  team.parallel_for(pass.segments(), together ? 0 : pass.work(), [&](Index segment) {
     sums[segment].setZero(source.cols, source.cols);
-    add_segment(source, pass, segment, form, sums[segment], team);
+    add_segment(source, pass, segment, form, together, sums[segment], team);
   });
 
   // In pairs, so that errors grow with the logarithm of the number of segments.

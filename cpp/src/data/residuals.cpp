@@ -6,9 +6,9 @@
 namespace snapline::internal {
 namespace {
 
-constexpr Index kBlockRows = 128;
+constexpr Index kResidualRows = 128;
 // Wider data is packed twice, a panel at a time, so that a block is never as large as X.
-constexpr Index kPanel = 512;
+constexpr Index kWidestBlock = 512;
 constexpr Index kStripe = 8;
 constexpr double kExtendedWork = 32;
 
@@ -20,7 +20,7 @@ class Summer {
         terms_(&terms),
         targets_(scaling.table().targets()),
         all_{0, scaling.table().predictors()},
-        buffer_(block_rows, first_predictor() + std::min(all_.size, kPanel)) {}
+        buffer_(block_rows, first_predictor() + std::min(all_.size, kWidestBlock)) {}
 
   void add(Range rows, Prefetcher ahead, std::vector<ResidualSums>& sums) {
     const Table& table = scaling_->table();
@@ -43,7 +43,7 @@ class Summer {
       sums[k].rss += weigh_extended(residual(k), scratch_.col(kWeights), ones.depth);
       add_extended_products(ones, residual(k), sums[k].gradient.data());
     }
-    for_each_stripe(rows, all_.size > kPanel, ahead, [&](Index k, Index j, const Block& stripe) {
+    for_each_stripe(rows, all_.size > kWidestBlock, ahead, [&](Index k, Index j, const Block& stripe) {
       add_extended_products(stripe, residual(k), &sums[k].gradient[1 + j]);
     });
   }
@@ -69,8 +69,8 @@ class Summer {
   /// Calls body(target, first column, columns) for each few columns of X and each target.
   template <typename Body>
   void for_each_stripe(Range rows, bool must_read, Prefetcher& ahead, const Body& body) const {
-    for (Index p = 0; p < all_.pieces(kPanel); ++p) {
-      const Range panel = all_.piece(p, kPanel);
+    for (Index p = 0; p < all_.pieces(kWidestBlock); ++p) {
+      const Range panel = all_.piece(p, kWidestBlock);
       const Block block = scratch_.columns({first_predictor(), panel.size});
       if (must_read) read(rows, panel, block);
       for (Index j = 0; j < panel.size; j += kStripe) {
@@ -114,7 +114,7 @@ std::vector<ResidualSums> sum_residuals(const Scaling& scaling,
   // The segments' sums stay far smaller than the data.
   const Index affordable =
       std::clamp<Index>(table.rows() / (64 * table.targets()), 1, kMaxSegments);
-  const Pass pass(table.rows(), kBlockRows, work, affordable);
+  const Pass pass(table.rows(), kResidualRows, work, affordable);
 
   std::vector<std::vector<ResidualSums>> sums(pass.segments());
   pass.for_each_segment(team, [&](Index segment) {
@@ -122,7 +122,7 @@ std::vector<ResidualSums> sum_residuals(const Scaling& scaling,
     for (ResidualSums& target : sums[segment]) target.gradient.resize(table.predictors() + 1);
     Summer summer(scaling, terms, pass.block_rows());
     pass.for_each_block(segment, team, [&](Range rows, Range next) {
-      const bool prefetch = next.size > 0 && table.predictors() <= kPanel;
+      const bool prefetch = next.size > 0 && table.predictors() <= kWidestBlock;
       summer.add(rows, prefetch ? Prefetcher(slice(table.x(), next)) : Prefetcher(), sums[segment]);
     });
   });

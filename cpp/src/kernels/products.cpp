@@ -44,10 +44,14 @@ struct CrossTile {
     for (int k = 0; k < kPadded; k += kLanes) store(&totals[k], sum_each(&sums[k]) * sign);
     SNAPLINE_UNROLL
     for (int j = 0; j < Cols; ++j) {
-      double* column = &out(0, j);
-      SNAPLINE_UNROLL
-      for (int i = 0; i < Rows; ++i) {
-        if (!Upper || i <= j) column[i] += totals[at(i, j)];
+      if constexpr (Upper) {
+        SNAPLINE_UNROLL
+        for (int i = 0; i < Rows; ++i) {
+          if (i <= j) out(i, j) += totals[at(i, j)];
+        }
+      } else {
+        using Column = Eigen::Array<double, Rows, 1>;
+        Column::Map(&out(0, j)) += Column::Map(&totals[at(0, j)]);
       }
     }
   }
@@ -141,11 +145,13 @@ void add_gram(const Block& block, MatrixXd& gram, Prefetcher ahead, Team& team) 
   };
 
   const Index height = std::max<Index>(1, kStreamedDoubles / block.depth / kTileRows) * kTileRows;
-  if (size <= height && ahead.has_work()) {
-    for (Index index = 0; index < strips; ++index) add_band({0, size}, index, ahead);
+  const Range all{0, size};
+  if (ahead.has_work()) {
+    for (Index band = 0; band < all.pieces(height); ++band) {
+      for (Index index = 0; index < strips; ++index) add_band(all.piece(band, height), index, ahead);
+    }
     return;
   }
-  const Range all{0, size};
   const double work = 0.5 * static_cast<double>(size * size * block.depth);
   team.parallel_for(all.pieces(height) * strips, work, [&](Index task) {
     Prefetcher nothing;

@@ -155,10 +155,13 @@ Team::Team(const Execution& execution)
 
 Team::~Team() = default;
 
-bool Team::should_share(double work) {
-  if (sharing_ || work * (crew_ ? kRunningDiscount : 1) < kWorthAThread) return false;
+int Team::size() {
   if (threads_ == 0) threads_ = std::max(1, static_cast<int>(std::thread::hardware_concurrency()));
-  return threads_ > 1;
+  return threads_;
+}
+
+bool Team::should_share(double work) {
+  return !sharing_ && work * (crew_ ? kRunningDiscount : 1) >= kWorthAThread && size() > 1;
 }
 
 void Team::share(Index tasks, const std::function<void(Index)>& body) {

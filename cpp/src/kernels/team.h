@@ -34,6 +34,8 @@ class Team {
     }
   }
 
+  [[nodiscard]] int size();
+
   /// Throws if the call is to stop. Long loops call this, from any thread.
   void poll();
 

@@ -12,8 +12,9 @@ namespace snapline::internal {
 namespace {
 
 constexpr double kInfinity = std::numeric_limits<double>::infinity();
-// Below this, a squared remainder from the Gram matrix has lost too many digits.
-constexpr double kMinGramRemainder = 1e-6;
+// A squared remainder from the Gram matrix that is this small a part of the terms that cancelled
+// has lost too many digits.
+constexpr double kMinGramRemainder = 1e-9;
 // A remainder this small, relative to the terms that cancelled, is rounding.
 constexpr double kDependentRemainder = 64 * kEpsilon;
 // Columns that tie to within rounding could otherwise replace each other for ever.
@@ -44,11 +45,13 @@ class ActiveSet {
  private:
   /// A column in terms of the members.
   struct Projection {
-    /// Its column of the factor.
+    /// Its column of the factor, down to the diagonal entry, which is zero if it depends on them.
     VectorXd above;
     double remainder = 0;
-    /// If it depends on them: the direction, over the whole set, that leaves the fit unchanged.
-    VectorXd null_direction;
+    /// If it nearly depends on them: the step, over the whole set, that trades them for it, and
+    /// the little that this step adds to the fitted values.
+    VectorXd trade;
+    VectorXd left_over;
   };
 
   [[nodiscard]] VectorXd of_members(const VectorXd& values) const { return values(members_); }
@@ -69,61 +72,63 @@ class ActiveSet {
   }
 
   [[nodiscard]] Projection project(Index j) const {
-    Projection result{factor_.solve_transposed(of_members(set_->gram.col(j))), 0, {}};
+    Projection result;
+    result.above = factor_.solve_transposed(of_members(set_->gram.col(j)));
+    const VectorXd coef = factor_.solve(result.above);
     const double squared = set_->gram(j, j) - result.above.squaredNorm();
-    if (squared > kMinGramRemainder) {
+    if (squared > kMinGramRemainder * (1 + coef.squaredNorm())) {
       result.remainder = std::sqrt(squared);
       return result;
     }
 
     // Gram-Schmidt on the columns themselves, repeated while that still removes anything.
-    VectorXd direction = -over_set(factor_.solve(result.above));
-    direction[j] = 1;
-    VectorXd left = set_->columns * direction;
+    VectorXd& trade = result.trade = -over_set(coef);
+    trade[j] = 1;
+    VectorXd& left_over = result.left_over = set_->columns * trade;
     for (double before = kInfinity;; before = result.remainder) {
-      const VectorXd pull = set_->l2.cwiseProduct(direction);
-      const VectorXd part =
-          factor_.solve_transposed(of_members(set_->columns.transpose() * left + pull));
+      const VectorXd overlap = set_->columns.transpose() * left_over + set_->l2.cwiseProduct(trade);
+      const VectorXd part = factor_.solve_transposed(of_members(overlap));
       const VectorXd correction = over_set(factor_.solve(part));
       result.above += part;
-      direction -= correction;
-      left.noalias() -= set_->columns * correction;
-      result.remainder = std::sqrt(left.squaredNorm() + set_->l2.dot(direction.cwiseAbs2()));
-      const bool negligible = result.remainder <= kDependentRemainder * direction.norm();
-      if (negligible) result.null_direction = direction;
-      if (negligible || !(part.norm() > result.remainder / 8 && result.remainder < before / 2))
-        break;
+      trade -= correction;
+      left_over.noalias() -= set_->columns * correction;
+      result.remainder = std::sqrt(left_over.squaredNorm() + set_->l2.dot(trade.cwiseAbs2()));
+      if (result.remainder <= kDependentRemainder * trade.norm()) result.remainder = 0;
+      const bool shrinking = result.remainder > 0 && result.remainder < before / 2;
+      if (!shrinking || part.norm() <= result.remainder / 8) return result;
     }
-    return result;
   }
 
-  /// Makes j a member. If it depends on the members, then either it or one of them is first brought
-  /// to zero, in the direction that changes no fitted value and does not raise the penalty.
+  /// Makes j a member. If it nearly depends on the members, it is first traded against them for as
+  /// long as that pays. That mostly brings it or one of them to zero, so the factor is no worse
+  /// conditioned than the solution demands.
   void admit(Index j) {
-    for (;;) {
+    while (signs_[j] != 0) {
       budget_->team().poll();
-      Projection projection = project(j);
-      if (projection.null_direction.size() == 0) {
-        factor_.append(projection.above, projection.remainder);
-        members_.push_back(j);
-        return;
-      }
-      VectorXd& direction = projection.null_direction;
-      const double slope = set_->l1.cwiseProduct(signs_).dot(direction);
-      const double unclear = kDependentRemainder * set_->l1.dot(direction.cwiseAbs());
-      direction *= signs_[j] * slope < -unclear ? signs_[j] : -signs_[j];
-      const Index zeroed = advance(direction, kInfinity);
-      if (zeroed == j) return;
-      if (zeroed < 0) {
-        advance(-direction, kInfinity);
-        if (signs_[j] == 0) return;
-      }
+      const Projection projection = project(j);
+      if (projection.trade.size() > 0 && trade_reaches_zero(j, projection)) continue;
+      factor_.append(projection.above, projection.remainder);
+      members_.push_back(j);
+      return;
     }
   }
 
-  /// Moves by up to `limit` times `direction`. Returns the column that stopped the move by reaching
-  /// zero, which then leaves, or -1.
-  Index advance(const VectorXd& direction, double limit) {
+  bool trade_reaches_zero(Index j, const Projection& projection) {
+    const VectorXd& trade = projection.trade;
+    double slope = set_->l1.cwiseProduct(signs_).dot(trade);
+    if (projection.remainder > 0) {
+      slope += set_->l2.cwiseProduct(set_->coef).dot(trade) -
+               projection.left_over.dot(set_->residual);
+      return advance(-slope / (projection.remainder * projection.remainder) * trade, 1);
+    }
+    // The fit cannot change. If the penalty does not either, j is the one to go.
+    const bool pays = signs_[j] * slope < -kDependentRemainder * set_->l1.dot(trade.cwiseAbs());
+    return (pays && advance(signs_[j] * trade, kInfinity)) || advance(-signs_[j] * trade, kInfinity);
+  }
+
+  /// Moves by up to `limit` times `direction`. Returns whether a coefficient stopped the move by
+  /// reaching zero, in which case its column leaves.
+  bool advance(const VectorXd& direction, double limit) {
     Index blocker = -1;
     for (Index j = 0; j < direction.size(); ++j) {
       if (direction[j] * signs_[j] >= 0) continue;
@@ -132,12 +137,12 @@ class ActiveSet {
       limit = room;
       blocker = j;
     }
-    if (limit == kInfinity) return -1;
+    if (limit == kInfinity) return false;
 
     VectorXd step = limit * direction;
     if (blocker >= 0) step[blocker] = -set_->coef[blocker];
     set_->move(step);
-    if (blocker < 0) return -1;
+    if (blocker < 0) return false;
 
     signs_[blocker] = 0;
     const auto member = std::find(members_.begin(), members_.end(), blocker);
@@ -145,7 +150,7 @@ class ActiveSet {
       factor_.remove(member - members_.begin());
       members_.erase(member);
     }
-    return blocker;
+    return true;
   }
 
   /// Reaches the minimum over the members, or returns false if the budget runs out.
@@ -157,7 +162,7 @@ class ActiveSet {
       const VectorXd half = factor_.solve_transposed(remaining);
       if (!(half.norm() < last_size / 2)) break;
       if (!budget_->spend()) return false;
-      const bool blocked = advance(over_set(factor_.solve(half)), 1) >= 0;
+      const bool blocked = advance(over_set(factor_.solve(half)), 1);
       last_size = blocked ? kInfinity : half.norm();
     }
     return true;

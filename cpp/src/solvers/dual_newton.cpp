@@ -17,6 +17,9 @@ namespace {
 constexpr double kFirstFloor = 1e-3;
 constexpr double kLastFloor = 1e-10;
 constexpr double kFloorRatio = 10;
+// Columns that tie to within rounding can keep a round from ever settling on one piece.
+constexpr int kMaxRoundSteps = 200;
+constexpr double kSlowProgress = 0.9;
 constexpr int kBisections = 40;
 
 /// One proximal round.
@@ -33,11 +36,11 @@ class Round {
     const Design& design = *problem_->design;
     VectorXd& residual = point_->residual;
     double last_size = std::numeric_limits<double>::infinity();
-    for (;;) {
+    for (int count = 0;; ++count) {
       point_->coef = coef_at(pull_);
       VectorXd step = problem_->target - residual - design.times(point_->coef, budget.team());
       const double size = step.norm();
-      if (size <= gradient_rounding(1) || size > last_size / 2) return true;
+      if (size <= gradient_rounding(1) || size > last_size / 2 || count == kMaxRoundSteps) return true;
       if (!budget.spend()) return false;
 
       const std::optional<Triangle> hessian = factor_hessian(budget.team());
@@ -110,7 +113,7 @@ void solve_by_dual_newton(const SparseProblem& problem, Iterate& point, Budget& 
     const double bias =
         ((floor - problem.l2.array()).max(0.0) * (point.coef - centre).array()).abs().maxCoeff();
     if (bias <= gradient_rounding(point.residual.norm())) break;
-    if ((floor == kLastFloor && bias >= last_bias) || !budget.spend()) break;
+    if ((floor == kLastFloor && bias > kSlowProgress * last_bias) || !budget.spend()) break;
     last_bias = bias;
   }
   point.residual = problem.target - problem.design->times(point.coef, budget.team());

@@ -141,6 +141,12 @@ std::optional<LeastSquares> by_row_gram(const Scaling& scaling, const RidgePenal
     step = targets - alpha * dual - design.times(coef, team);
   }
 
+  // With dependent rows and a slight penalty, the dual is huge, and cancels in the coefficients.
+  const double cancellation = kEpsilon * (sizes / unit).norm() / std::sqrt(n);
+  for (Index k = 0; k < coef.cols(); ++k) {
+    if (cancellation * dual.col(k).norm() > kMaxGramError * coef.col(k).norm()) return std::nullopt;
+  }
+
   coef = design.factors().asDiagonal() * coef;
   Solution solution(scaling, coef, (alpha * dual).colwise().squaredNorm());
   return LeastSquares{std::move(solution), table.max_rank(), all_indices(p)};

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <utility>
 #include <vector>
 
 #include "solvers/dual_newton.h"
@@ -12,6 +13,13 @@ namespace {
 
 constexpr Index kMinNewcomers = 32;
 constexpr Index kMinCapacity = 256;
+constexpr int kMaxFinishes = 3;
+constexpr double kMinGain = 1e-12;
+
+double objective(const SparseProblem& problem, const Iterate& point) {
+  return (point.residual.squaredNorm() + problem.l2.dot(point.coef.cwiseAbs2())) / 2 +
+         problem.l1.dot(point.coef.cwiseAbs());
+}
 
 /// The support, and the columns that come nearest to joining it, ascending.
 Indices choose_working_set(const SparseProblem& problem, const VectorXd& coef,
@@ -32,7 +40,7 @@ Indices choose_working_set(const SparseProblem& problem, const VectorXd& coef,
   return chosen;
 }
 
-/// Whether a column outside the last working set, on which no more can be done, wants to join.
+/// Whether a column wants to join, other than those on which no more can be done.
 bool has_violator(const SparseProblem& problem, const Iterate& point, VectorXd gradient,
                   const Indices& solved, double margin) {
   const double rounding = gradient_rounding(point.residual.norm());
@@ -50,11 +58,16 @@ SparseSolution solve_sparse(const SparseProblem& problem, double tol, Budget& bu
   SparseSolution solution{{VectorXd::Zero(design.cols()), problem.target}};
   Iterate& point = solution.point;
   Indices solved;
+  double current_objective = 0;
   for (;;) {
     const VectorXd gradient =
         design.transpose_times(point.residual, budget.team()) - problem.l2.cwiseProduct(point.coef);
     solution.gap = duality_gap(problem, point, gradient);
-    const double margin = solution.gap <= tol * kNullObjective ? tol : 0;
+    const bool certified = solution.gap <= tol * kNullObjective;
+    // The last set is worth another round only while the rounds still gain something.
+    const double last_objective = std::exchange(current_objective, objective(problem, point));
+    if (!certified && current_objective < last_objective * (1 - kMinGain)) solved.clear();
+    const double margin = certified ? tol : 0;
     if (budget.is_spent() || !has_violator(problem, point, gradient, solved, margin)) break;
 
     const Index support = (point.coef.array() != 0).count();
@@ -68,7 +81,10 @@ SparseSolution solve_sparse(const SparseProblem& problem, double tol, Budget& bu
     solved = choose_working_set(problem, point.coef, gradient, size);
     WorkingSet set(problem, solved, point, budget.team());
     find_support_by_coordinate_descent(set, budget);
-    finish_by_active_set(set, budget);
+    for (int finishes = 0; finishes < kMaxFinishes; ++finishes) {
+      finish_by_active_set(set, budget);
+      if (!set.correct_drift(problem.target)) break;
+    }
     point.coef(solved) = set.coef;
     point.residual = set.residual;
   }

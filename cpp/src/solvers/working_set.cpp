@@ -25,6 +25,14 @@ void WorkingSet::move(const VectorXd& step) {
   update_gradient();
 }
 
+bool WorkingSet::correct_drift(const VectorXd& target) {
+  const VectorXd fresh = target - columns * coef;
+  if ((fresh - residual).norm() <= gradient_rounding(1 + coef.lpNorm<1>())) return false;
+  residual = fresh;
+  update_gradient();
+  return true;
+}
+
 void WorkingSet::update_gradient() {
   gradient.noalias() = columns.transpose() * residual;
   gradient -= l2.cwiseProduct(coef);

@@ -10,6 +10,8 @@ struct WorkingSet {
 
   /// Adds `step` to the coefficients, and brings the residual and gradient up to date.
   void move(const VectorXd& step);
+  /// Recomputes the residual if the updates have left it further off than that would, and says so.
+  bool correct_drift(const VectorXd& target);
 
   MatrixXd columns;
   VectorXd l1;

@@ -23,6 +23,7 @@ function(snapline_add_core target)
       kernels/cholesky.cpp
       kernels/compensated.cpp
       kernels/householder.cpp
+      kernels/multiply.cpp
       kernels/pack.cpp
       kernels/products.cpp
       kernels/team.cpp

@@ -10,8 +10,9 @@
 namespace snapline::internal {
 namespace {
 
-// Up to this width, a short block stays in the first cache, or at least leaves room in the second.
+// Up to this width, a shorter block is as fast to multiply and leaves more room in the caches.
 constexpr Index kNarrow = 128;
+constexpr Index kNarrowBlockRows = 192;
 constexpr Index kPackedTogether = 64;
 
 /// Each segment has an accumulator; together they stay far smaller than the data.
@@ -21,7 +22,7 @@ Index max_segments(const RowSource& source, Form form) {
 }
 
 Index block_rows(const RowSource& source, Form form) {
-  return form == Form::kGram && source.cols <= kNarrow ? kMaxBlockRows / 2 : kMaxBlockRows;
+  return form == Form::kGram && source.cols <= kNarrow ? kNarrowBlockRows : kMaxBlockRows;
 }
 
 class MatrixRows : public RowSource {

@@ -38,7 +38,7 @@ class Prefetcher {
       const Index stop = std::min(run_bytes_, offset_ + lines * kLineBytes);
       const std::byte* run = run_;
       Index offset = offset_;
-      for (; offset < stop; offset += kLineBytes, --lines) __builtin_prefetch(run + offset, 0, 2);
+      for (; offset < stop; offset += kLineBytes, --lines) __builtin_prefetch(run + offset);
       offset_ = offset;
       if (offset_ >= run_bytes_ && --runs_ > 0) {
         run_ += run_stride_;

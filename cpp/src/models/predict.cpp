@@ -1,41 +1,22 @@
+#include <algorithm>
 #include <cmath>
 
 #include "data/blocks.h"
 #include "data/checks.h"
+#include "kernels/multiply.h"
 #include "kernels/pack.h"
-#include "kernels/products.h"
 #include "snapline/fit.h"
 
 namespace snapline {
 namespace internal {
 namespace {
 
-constexpr Index kPredictRows = 128;
-constexpr Index kPredictPanel = 48;
-
-/// Returns whether every prediction is finite.
-bool predict_segment(const MatrixView& x, const MatrixXd& by_target,
-                     const Eigen::Ref<const VectorXd>& intercept, const Pass& pass, Index segment,
-                     MatrixXd& result, Team& team) {
-  const Range all{0, x.cols};
-  const Index targets = intercept.size();
-  BlockBuffer buffer(pass.block_rows(), targets + std::min(all.size, kPredictPanel));
-  double poison = 0;
-  pass.for_each_block(segment, team, [&](Range rows, Range /*next*/) {
-    const Block sums = buffer.block(rows.size, targets);
-    for (Index k = 0; k < targets; ++k) sums.vector(k, sums.depth).setConstant(intercept[k]);
-    for (Index piece = 0; piece < all.pieces(kPredictPanel); ++piece) {
-      const Range cols = all.piece(piece, kPredictPanel);
-      const Block block = sums.columns({targets, cols.size});
-      pack(slice(x, rows, cols), {}, block);
-      add_combinations(block, {&by_target(0, cols.first), targets}, sums);
-    }
-    for (Index k = 0; k < targets; ++k) {
-      result.col(k).segment(rows.first, rows.size) = sums.vector(k, rows.size);
-      poison += (0.0 * sums.vector(k, rows.size)).sum();
-    }
-  });
-  return !std::isnan(poison);
+/// Blocks are long enough to stream well in either layout, and there are a few to share out.
+Pass prediction_pass(const MatrixView& x, Index targets) {
+  constexpr Index kLongest = 4096;
+  constexpr Index kShortest = 64;
+  const double work = static_cast<double>(x.cols + 1) * (kPackWork + static_cast<double>(targets));
+  return {x.rows, std::clamp(padded(divide_up(x.rows, 2)), kShortest, kLongest), work};
 }
 
 }  // namespace
@@ -43,27 +24,26 @@ bool predict_segment(const MatrixView& x, const MatrixXd& by_target,
 
 MatrixXd predict(const MatrixView& x, const Eigen::Ref<const MatrixXd>& coef,
                  const Eigen::Ref<const VectorXd>& intercept, const Execution& execution) {
-  using internal::count_of;
-  using internal::text;
   if (x.cols != coef.rows()) {
-    throw InvalidInput(
-        "X", text("has ", count_of(x.cols, "column"), ", but the fit has ", coef.rows(), "."));
+    throw InvalidInput("X", internal::text("has ", internal::count_of(x.cols, "column"),
+                                           ", but the fit has ", coef.rows(), "."));
   }
   internal::require(intercept.size() == coef.cols(), "intercept's length",
                     "be the number of targets", intercept.size());
 
   internal::Team team(execution);
-  const MatrixXd by_target = coef.transpose();
   MatrixXd result(x.rows, coef.cols());
-  if (result.size() == 0) return result;
-  const double work = static_cast<double>(x.cols + 1) *
-                      (2 * internal::kPackWork + static_cast<double>(coef.cols()));
-  const internal::Pass pass(x.rows, internal::kPredictRows, work);
+  const internal::Pass pass = internal::prediction_pass(x, coef.cols());
   pass.for_each_segment(team, [&](Index segment) {
-    if (internal::predict_segment(x, by_target, intercept, pass, segment, result, team)) return;
-    internal::require_finite("X", x, team);
-    throw InvalidInput("X",
-                       "has values so large that a prediction is beyond the range of float64.");
+    pass.for_each_block(segment, team, [&](internal::Range rows, internal::Range /*next*/) {
+      auto part = result.middleRows(rows.first, rows.size);
+      for (Index k = 0; k < part.cols(); ++k) part.col(k).setConstant(intercept[k]);
+      internal::add_product(internal::slice(x, rows), coef, part);
+      // A NaN or an infinity in X shows in its prediction, even under a coefficient of zero.
+      if (!std::isnan((0.0 * part).sum())) return;
+      internal::require_finite("X", x, team);
+      throw InvalidInput("X", "is so large that a prediction is beyond the range of float64.");
+    });
   });
   return result;
 }

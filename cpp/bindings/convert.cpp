@@ -56,7 +56,7 @@ MatrixView view_of(const py::array& array) {
   view.rows = array.shape()[0];
   view.row_stride = array.strides()[0];
   view.cols = is_matrix ? array.shape()[1] : 1;
-  view.col_stride = is_matrix ? array.strides()[1] : 0;
+  view.col_stride = array.strides()[is_matrix ? 1 : 0];
   return view;
 }
 

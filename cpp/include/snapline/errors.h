@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <new>
 #include <stdexcept>
 #include <string>
 #include <utility>
@@ -44,6 +45,17 @@ class NoSolution : public std::domain_error {
   NoSolution(Cause why, const std::string& message) : std::domain_error(message), cause(why) {}
 
   Cause cause;
+};
+
+/// A matrix that the call needs cannot be allocated. The message gives its size.
+class OutOfMemory : public std::bad_alloc {
+ public:
+  explicit OutOfMemory(const std::string& message) : message_(message) {}
+  [[nodiscard]] const char* what() const noexcept override { return message_.what(); }
+
+ private:
+  // A string that can be copied without throwing.
+  std::runtime_error message_;
 };
 
 /// `Execution::should_stop` returned true.

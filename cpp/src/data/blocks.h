@@ -22,8 +22,6 @@ class Pass {
       : rows_{0, rows},
         block_rows_(std::clamp<Index>(rows, 1, block_rows)),
         work_(static_cast<double>(rows) * work_per_row) {
-    // Segments are small enough to balance, and not so small that their set-up shows.
-    constexpr double kSegmentWork = Team::kWorthAThread / 4;
     const double wanted = std::clamp(work_ / kSegmentWork, 1.0, static_cast<double>(max_segments));
     const Index blocks = std::max<Index>(1, rows_.pieces(block_rows_));
     segment_rows_ = divide_up(blocks, static_cast<Index>(wanted)) * block_rows_;
@@ -42,16 +40,24 @@ class Pass {
   /// Calls body(rows, next_rows) for each block of a segment, in order.
   template <typename Body>
   void for_each_block(Index segment, Team& team, const Body& body) const {
-    constexpr Index kBlocksBetweenPolls = 8;
     const Range rows = rows_.piece(segment, segment_rows_);
     const Index blocks = rows.pieces(block_rows_);
+    const double block_work = work_ / static_cast<double>(rows_.pieces(block_rows_));
+    double unpolled_work = 0;
     for (Index b = 0; b < blocks; ++b) {
-      if (work_ >= Team::kWorthAThread && b % kBlocksBetweenPolls == 0) team.poll();
+      unpolled_work += block_work;
+      if (unpolled_work >= kSegmentWork / 2) {
+        team.poll();
+        unpolled_work = 0;
+      }
       body(rows.piece(b, block_rows_), rows.piece(b + 1, block_rows_));
     }
   }
 
  private:
+  // Segments are small enough to balance, and not so small that their set-up shows.
+  static constexpr double kSegmentWork = Team::kWorthAThread / 4;
+
   Range rows_;
   Index block_rows_;
   double work_;

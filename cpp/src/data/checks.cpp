@@ -33,6 +33,17 @@ void require_non_negative(const char* name, double value) {
   require(std::isfinite(value) && value >= 0, name, "be finite and at least 0", value);
 }
 
+MatrixXd allocate(Index rows, Index cols, const char* purpose) {
+  try {
+    MatrixXd matrix(rows, cols);
+    return matrix;
+  } catch (const std::bad_alloc&) {
+    const double bytes = sizeof(double) * static_cast<double>(rows) * static_cast<double>(cols);
+    throw OutOfMemory(text("Cannot allocate ", std::round(bytes / 1e7) / 100, " GB for ", purpose,
+                           ", ", rows, " x ", cols, "."));
+  }
+}
+
 void require_finite(const char* name, const MatrixView& values, Team& team) {
   const Pass pass(values.rows, kMaxBlockRows, kPackWork * static_cast<double>(values.cols), 1);
   BlockBuffer buffer(pass.block_rows(), std::min(values.cols, kCheckedTogether));

@@ -1,4 +1,4 @@
-// Checks of the caller's arguments. Each throws `InvalidInput`.
+// Checks of the caller's arguments, and the wording of what they throw.
 #pragma once
 
 #include <locale>
@@ -29,6 +29,9 @@ void require(bool holds, const char* name, const char* rule, Value value) {
 }
 
 void require_non_negative(const char* name, double value);
+
+/// An uninitialised matrix, or `OutOfMemory` with its size and what it was for.
+MatrixXd allocate(Index rows, Index cols, const char* purpose);
 
 /// Names the first NaN or infinity, row by row.
 void require_finite(const char* name, const MatrixView& values, Team& team);

@@ -50,6 +50,12 @@ class TransposedRows : public RowSource {
     }
   }
 
+  [[nodiscard]] MatrixView memory(Range block_rows) const override {
+    const Index* indices = indices_ + block_rows.first;
+    const bool adjacent = indices[block_rows.size - 1] - indices[0] == block_rows.size - 1;
+    return adjacent ? design_->memory({indices[0], block_rows.size}) : MatrixView();
+  }
+
  private:
   const Design* design_;
   const Index* indices_;
@@ -59,6 +65,7 @@ class TransposedRows : public RowSource {
 
 Design::Design(const Scaling& scaling, VectorXd factors)
     : scaling_(&scaling),
+      matrix_(scaling.table().x()),
       rows_(scaling.table().rows()),
       roots_(root_weights(scaling.table())),
       factors_(std::move(factors)) {}

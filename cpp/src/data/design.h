@@ -26,6 +26,9 @@ class Design {
   void pack(Range rows, const Index* indices, const Block& target) const;
   [[nodiscard]] MatrixXd columns(const Indices& indices) const;
 
+  /// The memory that these columns are packed from.
+  [[nodiscard]] MatrixView memory(Range cols) const { return slice(matrix_, {0, rows_}, cols); }
+
   /// Z coef and Z' vectors.
   [[nodiscard]] MatrixXd times(const MatrixXd& coef, Team& team) const;
   [[nodiscard]] MatrixXd transpose_times(const MatrixXd& vectors, Team& team) const;

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "data/blocks.h"
+#include "data/checks.h"
 #include "kernels/householder.h"
 #include "kernels/pack.h"
 #include "kernels/products.h"
@@ -17,7 +18,7 @@ constexpr Index kPackedTogether = 64;
 
 /// Each segment has an accumulator; together they stay far smaller than the data.
 Index max_segments(const RowSource& source, Form form) {
-  if (form == Form::kFactor && source.rows < 8 * source.cols) return 1;
+  if (source.rows < (form == Form::kFactor ? 8 : 4) * source.cols) return 1;
   return std::clamp<Index>(source.rows / (128 * source.cols) * 2, 2, kMaxSegments);
 }
 
@@ -83,11 +84,12 @@ MatrixXd reduce(const RowSource& source, Form form, Team& team) {
 
   std::vector<MatrixXd> sums(pass.segments());
   if (sums.empty()) return MatrixXd::Zero(source.cols, source.cols);
+  for (MatrixXd& sum : sums) sum = allocate(source.cols, source.cols, "the cross products");
   // Threads that share a block pass it between their caches, so they do that only if there are too
   // few segments to go round. The sums are the same either way.
   const bool together = source.cols > kNarrow && team.size() > pass.segments();
   team.parallel_for(pass.segments(), together ? 0 : pass.work(), [&](Index segment) {
-    sums[segment].setZero(source.cols, source.cols);
+    sums[segment].setZero();
     add_segment(source, pass, segment, form, together, sums[segment], team);
   });
 

@@ -43,9 +43,10 @@ class Summer {
       sums[k].rss += weigh_extended(residual(k), scratch_.col(kWeights), ones.depth);
       add_extended_products(ones, residual(k), sums[k].gradient.data());
     }
-    for_each_stripe(rows, all_.size > kWidestBlock, ahead, [&](Index k, Index j, const Block& stripe) {
-      add_extended_products(stripe, residual(k), &sums[k].gradient[1 + j]);
-    });
+    for_each_stripe(rows, all_.size > kWidestBlock, ahead,
+                    [&](Index k, Index j, const Block& stripe) {
+                      add_extended_products(stripe, residual(k), &sums[k].gradient[1 + j]);
+                    });
   }
 
  private:

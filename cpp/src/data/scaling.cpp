@@ -90,7 +90,8 @@ bool Scaling::bring_into_range(const VectorXd& squares, Team& team) {
   Indices suspects;
   for (Index j = 0; j < squares.size(); ++j) {
     const bool too_small = squares[j] < kMinSquares && std::abs(shift_[j]) < kMinShift;
-    if (too_small || !(squares[j] <= kMaxSquares)) suspects.push_back(j);
+    const bool too_large = !(squares[j] + shift_[j] * shift_[j] <= kMaxSquares);
+    if (too_small || too_large) suspects.push_back(j);
   }
   if (suspects.empty()) return false;
 

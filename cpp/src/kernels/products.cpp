@@ -148,7 +148,8 @@ void add_gram(const Block& block, MatrixXd& gram, Prefetcher ahead, Team& team) 
   const Range all{0, size};
   if (ahead.has_work()) {
     for (Index band = 0; band < all.pieces(height); ++band) {
-      for (Index index = 0; index < strips; ++index) add_band(all.piece(band, height), index, ahead);
+      for (Index index = 0; index < strips; ++index)
+        add_band(all.piece(band, height), index, ahead);
     }
     return;
   }

@@ -69,7 +69,7 @@ void require_independent(const Model& model, const Scaling& scaling,
   if (basis.rank() == p) return;
 
   const MatrixXd target = with_padding(problem.projection);
-  const Triangle basic(basis.upper());
+  const Triangle& basic = basis.triangle();
   const MatrixXd fitted = basis.spread(basic.solve(basis.project(target)), team);
   const double missed = (problem.projection - problem.predictors.upper() * fitted.col(0)).norm();
   const double unclear = singular_value_error(scaling, noise, basic.smallest()) *

@@ -32,7 +32,7 @@ MatrixXd predict(const MatrixView& x, const Eigen::Ref<const MatrixXd>& coef,
                     "be the number of targets", intercept.size());
 
   internal::Team team(execution);
-  MatrixXd result(x.rows, coef.cols());
+  MatrixXd result = internal::allocate(x.rows, coef.cols(), "the predictions");
   const internal::Pass pass = internal::prediction_pass(x, coef.cols());
   pass.for_each_segment(team, [&](Index segment) {
     pass.for_each_block(segment, team, [&](internal::Range rows, internal::Range /*next*/) {

@@ -117,13 +117,14 @@ class ActiveSet {
     const VectorXd& trade = projection.trade;
     double slope = set_->l1.cwiseProduct(signs_).dot(trade);
     if (projection.remainder > 0) {
-      slope += set_->l2.cwiseProduct(set_->coef).dot(trade) -
-               projection.left_over.dot(set_->residual);
+      slope +=
+          set_->l2.cwiseProduct(set_->coef).dot(trade) - projection.left_over.dot(set_->residual);
       return advance(-slope / (projection.remainder * projection.remainder) * trade, 1);
     }
     // The fit cannot change. If the penalty does not either, j is the one to go.
     const bool pays = signs_[j] * slope < -kDependentRemainder * set_->l1.dot(trade.cwiseAbs());
-    return (pays && advance(signs_[j] * trade, kInfinity)) || advance(-signs_[j] * trade, kInfinity);
+    return (pays && advance(signs_[j] * trade, kInfinity)) ||
+           advance(-signs_[j] * trade, kInfinity);
   }
 
   /// Moves by up to `limit` times `direction`. Returns whether a coefficient stopped the move by

@@ -10,7 +10,6 @@
 #include "data/rounding.h"
 #include "kernels/cholesky.h"
 #include "kernels/products.h"
-#include "solvers/triangle.h"
 
 namespace snapline::internal {
 namespace {
@@ -64,7 +63,9 @@ void ColumnBasis::choose_basis(Team& team) {
     const PivotedQr factors(design_.columns(basic_), basic_, facts_, team);
     basic_ = factors.basic();
     if (next.end() < all.end()) continue;
-    upper_ = factors.upper();
+    MatrixXd upper = factors.upper();
+    for (Index k = 0; k < rank(); ++k) upper.col(k) *= scaling_->norm()[basic_[k]];
+    triangle_ = Triangle(std::move(upper));
     orthonormal_ = factors.orthonormal(team);
   }
 
@@ -79,7 +80,7 @@ void ColumnBasis::build_metric(Team& team) {
   entangled_ = others_;
   metric_ = MatrixXd::Identity(rank(), rank());
   if (rank() == 0 || others_.empty()) return;
-  solve_upper(upper_, metric_);
+  metric_ = triangle_.solve(std::move(metric_));
   sensitivity_ = metric_.rowwise().norm();
   metric_.setIdentity();
 
@@ -115,20 +116,21 @@ MatrixXd ColumnBasis::express(Range others, Eigen::ArrayXi* involved) const {
   const auto first = others_.begin() + others.first;
   const Indices labels(first, first + others.size);
   const MatrixXd projections = project(design_.columns(labels));
-  MatrixXd links = projections;
-  solve_upper(upper_, links);
+  MatrixXd links = triangle_.solve(projections);
 
   for (Index j = 0; j < others.size; ++j) {
     auto link = links.col(j);
-    const double tolerance = facts_.tolerance(labels[j], basic_.data(), link);
-    if (link.cwiseProduct(upper_.diagonal()).cwiseAbs().minCoeff() <= tolerance) {
+    const double tolerance =
+        facts_.tolerance(labels[j], basic_.data(), link.cwiseProduct(triangle_.norms()));
+    if (link.cwiseProduct(triangle_.upper().diagonal()).cwiseAbs().minCoeff() <= tolerance) {
       link = projections.col(j);
-      solve_ignoring_noise(upper_, tolerance, link);
+      solve_ignoring_noise(triangle_.upper(), tolerance, link);
     }
     for (Index k = 0; k < rank(); ++k) {
-      if (involved != nullptr && std::abs(link[k]) > tolerance * sensitivity_[k])
-        (*involved)[k] = 1;
-      if (link[k] != 0) link[k] *= facts_.size[labels[j]] / facts_.size[basic_[k]];
+      if (link[k] == 0) continue;
+      const bool is_clear = std::abs(link[k]) > tolerance * sensitivity_[k];
+      if (is_clear && involved != nullptr) (*involved)[k] = 1;
+      link[k] *= facts_.size[labels[j]] * scaling_->scale()[basic_[k]];
     }
   }
   return links;
@@ -137,12 +139,6 @@ MatrixXd ColumnBasis::express(Range others, Eigen::ArrayXi* involved) const {
 MatrixXd ColumnBasis::basic_rows(const MatrixXd& matrix) const {
   MatrixXd result(rank(), matrix.cols());
   for (Index k = 0; k < rank(); ++k) result.row(k) = matrix.row(basic_[k]);
-  return result;
-}
-
-MatrixXd ColumnBasis::upper() const {
-  MatrixXd result = upper_;
-  for (Index k = 0; k < rank(); ++k) result.col(k) *= scaling_->norm()[basic_[k]];
   return result;
 }
 

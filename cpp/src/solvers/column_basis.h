@@ -2,6 +2,7 @@
 
 #include "data/design.h"
 #include "solvers/pivoted_qr.h"
+#include "solvers/triangle.h"
 
 namespace snapline::internal {
 
@@ -24,7 +25,7 @@ class ColumnBasis {
   [[nodiscard]] const Indices& entangled() const { return entangled_; }
 
   /// The basic columns, in packed units, are Q R. These give R and Q' vectors.
-  [[nodiscard]] MatrixXd upper() const;
+  [[nodiscard]] const Triangle& triangle() const { return triangle_; }
   [[nodiscard]] MatrixXd project(const MatrixXd& vectors) const;
 
   /// The coefficients of least norm for a fit z; both are in packed units.
@@ -44,10 +45,9 @@ class ColumnBasis {
   Indices basic_;
   Indices others_;
   Indices entangled_;
-  /// The factors of the basic columns with unit norms.
   MatrixXd orthonormal_;
-  MatrixXd upper_;
-  /// How much a unit of noise can change each basic column's coefficient.
+  Triangle triangle_{MatrixXd()};
+  /// How much a unit of noise can change each basic column's packed coefficient.
   VectorXd sensitivity_;
   /// The Cholesky factor of M.
   MatrixXd metric_;

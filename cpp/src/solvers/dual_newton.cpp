@@ -40,7 +40,8 @@ class Round {
       point_->coef = coef_at(pull_);
       VectorXd step = problem_->target - residual - design.times(point_->coef, budget.team());
       const double size = step.norm();
-      if (size <= gradient_rounding(1) || size > last_size / 2 || count == kMaxRoundSteps) return true;
+      if (size <= gradient_rounding(1) || size > last_size / 2 || count == kMaxRoundSteps)
+        return true;
       if (!budget.spend()) return false;
 
       const std::optional<Triangle> hessian = factor_hessian(budget.team());

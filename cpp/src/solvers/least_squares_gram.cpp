@@ -27,7 +27,8 @@ bool needs_refinement(const Scaling& scaling, const Triangle& triangle, const Ma
   if (table.rows() * table.cols() <= kAlwaysRefined) return true;
 
   const Index p = table.predictors();
-  const double solve_error = triangle.gram_error(scaling.arithmetic_error());
+  // The errors of a row's p entries add up like a random walk.
+  const double solve_error = triangle.gram_error(scaling.arithmetic_error()) * std::sqrt(p);
   const VectorXd reach = (scaling.norm().head(p).array() > 0)
                              .select(scaling.shift().head(p).cwiseQuotient(triangle.norms()), 0);
   const double leverage = reach.cwiseAbs().maxCoeff();

@@ -9,22 +9,18 @@
 namespace snapline::internal {
 namespace {
 
-/// Independent columns, as their triangle R and the targets Q'y.
-struct Reduced {
-  Triangle triangle;
-  MatrixXd projections;
-};
-
-/// Appends the rows P of a penalty |P z|^2.
-Reduced penalised(const Reduced& problem, const MatrixXd& rows, Team& team) {
-  const Index size = problem.triangle.size();
-  const Index targets = problem.projections.cols();
+/// Appends the rows P of a penalty |P z|^2 to a triangle R, and updates the targets Q'y.
+Triangle penalised(const Triangle& triangle, MatrixXd& projections, const MatrixXd& rows,
+                   Team& team) {
+  const Index size = triangle.size();
+  const Index targets = projections.cols();
   MatrixXd stacked = MatrixXd::Zero(2 * size, size + targets);
-  stacked.topLeftCorner(size, size) = problem.triangle.upper();
-  stacked.topRightCorner(size, targets) = problem.projections;
+  stacked.topLeftCorner(size, size) = triangle.upper();
+  stacked.topRightCorner(size, targets) = projections;
   stacked.bottomLeftCorner(size, size) = rows;
   stacked = reduce(stacked, Form::kFactor, team);
-  return {Triangle(stacked.topLeftCorner(size, size)), stacked.topRightCorner(size, targets)};
+  projections = stacked.topRightCorner(size, targets);
+  return Triangle(stacked.topLeftCorner(size, size));
 }
 
 /// A penalty makes every direction count, however small, so then only the decomposition's own
@@ -36,19 +32,21 @@ VectorXd noise_for(const Scaling& scaling, const RidgePenalty& penalty, double s
   return VectorXd::Constant(p, decomposition_noise(scaling));
 }
 
-/// Solves and refines. Without a basis, `problem` covers every column.
-LeastSquares finish(const Scaling& scaling, const RidgePenalty& penalty, Reduced problem,
-                    const ColumnBasis* basis, double noise, bool with_svd, Team& team) {
+/// Solves and refines, given the R and Q'y of the basic columns, or of all if there is no basis.
+LeastSquares finish(const Scaling& scaling, const RidgePenalty& penalty, const Triangle& plain,
+                    MatrixXd projections, const ColumnBasis* basis, double noise, bool with_svd,
+                    Team& team) {
   const VectorXd weights = penalty.packed(scaling);
+  std::optional<Triangle> changed;
   if (!penalty.is_zero()) {
     const MatrixXd rows = basis != nullptr ? basis->norm_operator(penalty.root())
                                            : MatrixXd(weights.cwiseSqrt().asDiagonal());
-    problem = penalised(problem, rows, team);
+    changed = penalised(plain, projections, rows, team);
   }
-  Triangle& triangle = problem.triangle;
-  if (with_svd) triangle.use_svd();
+  if (with_svd) (changed ? *changed : changed.emplace(plain)).use_svd();
+  const Triangle& triangle = changed ? *changed : plain;
 
-  MatrixXd coef = triangle.solve(std::move(problem.projections));
+  MatrixXd coef = triangle.solve(std::move(projections));
   if (basis != nullptr) coef = basis->spread(coef, team);
   LeastSquares result{Solution(scaling, coef, VectorXd::Zero(coef.cols())), triangle.size(), {}};
   refine(scaling, {&weights, &triangle, basis, noise / triangle.smallest()}, result.solution, team);
@@ -59,26 +57,25 @@ LeastSquares finish(const Scaling& scaling, const RidgePenalty& penalty, Reduced
 LeastSquares by_basis(const Scaling& scaling, const RidgePenalty& penalty, Design design,
                       const MatrixXd& targets, const VectorXd& noise, bool with_svd, Team& team) {
   const ColumnBasis basis(std::move(design), scaling, noise, team);
-  return finish(scaling, penalty, {Triangle(basis.upper()), basis.project(targets)}, &basis,
+  return finish(scaling, penalty, basis.triangle(), basis.project(targets), &basis,
                 noise.maxCoeff(), with_svd, team);
 }
 
 }  // namespace
 
 LeastSquares by_tall_qr(Scaling& scaling, const RidgePenalty& penalty, bool with_svd, Team& team) {
-  Reduced problem = [&] {
+  const auto [triangle, projections] = [&] {
     const Moments moments(scaling, Form::kFactor, team);
-    return Reduced{Triangle(moments.xx()), moments.xy()};
+    return std::pair(Triangle(moments.xx()), MatrixXd(moments.xy()));
   }();
-  const Triangle& triangle = problem.triangle;
   const VectorXd noise = noise_for(scaling, penalty, triangle.smallest(), team);
   if (is_clear_of(triangle.smallest(), noise.maxCoeff())) {
-    return finish(scaling, penalty, std::move(problem), nullptr, scaling.arithmetic_error(),
+    return finish(scaling, penalty, triangle, projections, nullptr, scaling.arithmetic_error(),
                   with_svd, team);
   }
   Design design(triangle.upper(), reciprocals(scaling.norm().head(triangle.size())));
-  return by_basis(scaling, penalty, std::move(design), with_padding(problem.projections), noise,
-                  with_svd, team);
+  return by_basis(scaling, penalty, std::move(design), with_padding(projections), noise, with_svd,
+                  team);
 }
 
 LeastSquares by_wide_qr(const Scaling& scaling, const RidgePenalty& penalty, bool with_svd,

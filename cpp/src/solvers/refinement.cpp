@@ -18,7 +18,8 @@ void centre_gradient(const Scaling& scaling, const VectorXd& penalty, const Exte
   for (Index j = 0; j < result.size(); ++j) {
     DoubleDouble entry = gradient[1 + j] + mean_times(scaling, j, minus_total);
     if (penalty[j] != 0) entry = entry + terms[1 + j] * -penalty[j];
-    result[j] = entry.high;
+    // What is left of a constant column's entry is rounding, in units that may be huge.
+    result[j] = scaling.norm()[j] > 0 ? entry.high : 0;
   }
 }
 

@@ -53,7 +53,7 @@ bool has_violator(const SparseProblem& problem, const Iterate& point, VectorXd g
 SparseSolution solve_sparse(const SparseProblem& problem, double tol, Budget& budget) {
   const Design& design = *problem.design;
   // A lasso's support has no more columns than there are rows; an elastic net's can outgrow this.
-  const Index capacity = std::max(kMinCapacity, design.rows() * 3 / 2);
+  const Index capacity = std::max(kMinCapacity, design.rows() * 5 / 4);
 
   SparseSolution solution{{VectorXd::Zero(design.cols()), problem.target}};
   Iterate& point = solution.point;

@@ -1,0 +1,84 @@
+"""Data and assertions that the tests share."""
+
+import os
+import subprocess
+import sys
+import textwrap
+from functools import partial
+
+import numpy as np
+import pytest
+
+import reference
+import snapline as sl
+
+#: Each model, at settings that leave some coefficients non-zero, and its reference.
+MODELS = {
+    "ols": (sl.ols, reference.ols),
+    "ridge": (partial(sl.ridge, alpha=3.0), partial(reference.ridge, alpha=3.0)),
+    "lasso": (partial(sl.lasso, alpha=0.1), partial(reference.elastic_net, alpha=0.1)),
+    "elastic_net": (
+        partial(sl.elastic_net, alpha=0.1, l1_ratio=0.4),
+        partial(reference.elastic_net, alpha=0.1, l1_ratio=0.4),
+    ),
+    "tls": (sl.tls, reference.tls),
+    "dls": (sl.dls, reference.dls),
+}
+PENALISED = ("ridge", "lasso", "elastic_net")
+
+
+def each_model(*names):
+    names = names or tuple(MODELS)
+    return pytest.mark.parametrize("model", [MODELS[name][0] for name in names], ids=names)
+
+
+def regression(rows, columns, *, seed=0, noise=0.3, correlation=0.5):
+    """Correlated columns with non-zero means, and a target that depends on up to ten of them."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(rows, columns))
+    for j in range(1, columns):
+        X[:, j] = correlation * X[:, j - 1] + np.sqrt(1 - correlation**2) * X[:, j]
+    X += rng.uniform(-3, 3, columns)
+    coef = rng.uniform(0.5, 2, min(columns, 10)) * rng.choice([-1, 1], min(columns, 10))
+    return X, 4 + X[:, :10] @ coef + noise * rng.normal(size=rows)
+
+
+def orthogonal_signs(columns):
+    """16 rows of centred, orthogonal columns of +1 and -1."""
+    matrix = np.ones((1, 1))
+    for _ in range(4):
+        matrix = np.kron(matrix, [[1, 1], [1, -1]])
+    return matrix[:, 1 : columns + 1]
+
+
+def terms(fit):
+    return np.r_[fit.intercept, fit.coef]
+
+
+def assert_close(found, expected, tolerance=1e-10):
+    """To a share of the largest expected value."""
+    found = terms(found) if isinstance(found, sl.LinearFit) else found
+    expected = terms(expected) if isinstance(expected, sl.LinearFit) else expected
+    np.testing.assert_allclose(found, expected, rtol=0, atol=tolerance * np.abs(expected).max())
+
+
+def assert_each_close(fit, expected, tolerance=1e-14):
+    """Each term to a share of itself, however the terms differ in size."""
+    np.testing.assert_allclose(terms(fit), expected, rtol=tolerance)
+
+
+def run_python(code, **environment):
+    return subprocess.run(
+        [sys.executable, "-c", textwrap.dedent(code)],
+        env=os.environ | environment,
+        capture_output=True,
+        text=True,
+        timeout=300,
+        check=False,
+    )
+
+
+def output_of(code, **environment):
+    result = run_python(code, **environment)
+    assert result.returncode == 0, result.stderr
+    return result.stdout.strip()

@@ -1,0 +1,73 @@
+"""How far a fit raises the peak memory of a fresh process."""
+
+import sys
+
+import pytest
+
+from support import output_of
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="reads the peak from /proc")
+
+
+def added_bytes(shape, dtype, call, prepare="pass"):
+    code = f"""
+        import warnings, numpy as np, snapline as sl
+        from pathlib import Path
+        warnings.simplefilter("ignore")
+        sl.set_num_threads(2)
+
+        def kilobytes(field):
+            return int(Path("/proc/self/status").read_text().split(field + ":")[1].split()[0])
+
+        rng = np.random.default_rng(0)
+        X = rng.standard_normal({shape}, dtype="{dtype}")
+        y = X[:, 0] + rng.standard_normal(len(X), dtype="{dtype}")
+        {prepare}
+        before = kilobytes("VmRSS")
+        sl.{call}
+        print(1024 * (kilobytes("VmHWM") - before))
+    """
+    return int(output_of(code))
+
+
+@pytest.mark.parametrize("dtype", ["f4", "f8"])
+@pytest.mark.parametrize(
+    ("call", "prepare"),
+    [
+        ("ols(X, y)", "pass"),
+        ("ols(X, y, sample_weight=w)", "w = np.abs(y)"),
+        ("ols(X, y)", "X[:, 1] = X[:, 0]"),
+        ("ridge(X[::-1], y[::-1])", "pass"),
+        ("lasso(X, y, alpha=0.01)", "pass"),
+        ("tls(X, y, method='svd')", "pass"),
+    ],
+)
+def test_a_tall_fit_adds_under_a_tenth_of_x(call, prepare, dtype):
+    assert added_bytes((400_000, 40), dtype, call, prepare) < 0.1 * 400_000 * 40 * int(dtype[1])
+
+
+@pytest.mark.parametrize(
+    ("call", "prepare"),
+    [
+        ("ols(X, y)", "pass"),
+        ("ols(X, y)", "X[:, 1] = X[:, 0]"),
+        ("ridge(X, y)", "pass"),
+        ("ridge(X, y, method='qr')", "pass"),
+        ("lasso(X, y, alpha=0.001)", "pass"),
+    ],
+)
+def test_a_fit_of_many_columns_adds_under_six_gram_matrices(call, prepare):
+    assert added_bytes((9000, 1000), "f4", call, prepare) < 6 * 1000**2 * 8
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "ols(X, y)",
+        "ridge(X, y, method='svd')",
+        "lasso(X, y, alpha=0.01)",
+        "elastic_net(X, y, l1_ratio=0.001)",
+    ],
+)
+def test_a_wide_fit_adds_under_one_copy_of_x(call):
+    assert added_bytes((100, 60_000), "f4", call) < 100 * 60_000 * 4

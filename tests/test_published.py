@@ -1,0 +1,69 @@
+"""Certified and published numbers."""
+
+import json
+
+import numpy as np
+import pytest
+
+import snapline as sl
+from support import assert_close, terms
+
+NIST = ["Norris", "Pontius", "NoInt1", "NoInt2", "Filip", "Longley"]
+NIST += [f"Wampler{number}" for number in range(1, 6)]
+
+
+def nist_problem(folder, name):
+    case = json.loads((folder / "nist" / f"{name}.json").read_text())
+    X = np.array(case["x"], float)
+    if case["degree"] is not None:
+        X = np.vander(X[:, 0], case["degree"] + 1, increasing=True)[:, 1:]
+    return X, np.array(case["y"], float), case
+
+
+def table(folder, name):
+    expected = json.loads((folder / "tables" / "expected.json").read_text())[name]
+    return np.loadtxt(folder / "tables" / expected["file"], delimiter=",", skiprows=1), expected
+
+
+@pytest.mark.parametrize("method", ["auto", "qr", "svd"])
+@pytest.mark.parametrize("name", NIST)
+def test_nist_to_within_half_a_digit_of_what_float64_allows(name, method, data_folder):
+    X, y, case = nist_problem(data_folder, name)
+    fit = sl.ols(X, y, fit_intercept=case["intercept"], method=method)
+
+    found = terms(fit) if case["intercept"] else fit.coef
+    tolerance = 10 ** (0.5 - case["attainable_digits"])
+    np.testing.assert_allclose(found, np.array(case["coef"], float), rtol=tolerance)
+    assert fit.rank == X.shape[1]
+    assert fit.r2 == pytest.approx(float(case["r2"]), rel=1e-9)
+    deviation = np.sqrt(fit.rss / (len(y) - len(found)))
+    assert deviation == pytest.approx(float(case["residual_sd"]), rel=1e-7, abs=1e-14)
+
+
+@pytest.mark.parametrize("name", NIST)
+def test_a_thousand_copies_of_nist_keep_twelve_digits_on_unit_columns(name, data_folder):
+    X, y, case = nist_problem(data_folder, name)
+    once = sl.ols(X, y, fit_intercept=case["intercept"])
+    often = sl.ols(np.tile(X, (1000, 1)), np.tile(y, 1000), fit_intercept=case["intercept"])
+    assert_close(often.coef * X.std(axis=0), once.coef * X.std(axis=0), 1e-12)
+    assert often.intercept == pytest.approx(once.intercept, rel=1e-10)
+
+
+@pytest.mark.parametrize("method", ["auto", "eigen", "svd"])
+def test_pearsons_line(method, data_folder):
+    points, expected = table(data_folder, "pearson_york")
+    fit = sl.tls(points[:, 0], points[:, 1], method=method)
+    assert round(fit.coef[0], 5) == expected["tls_slope"]["published"]["slope"]
+    assert round(fit.intercept, 3) == expected["tls_intercept"]["published"]["intercept"]
+    assert fit.coef[0] == pytest.approx(expected["tls_slope"]["reproduced"]["slope"], rel=1e-13)
+
+
+def test_the_prostate_least_squares_table(data_folder):
+    rows, expected = table(data_folder, "prostate")
+    X = (rows[:, :8] - rows[:, :8].mean(axis=0)) / rows[:, :8].std(axis=0, ddof=1)
+    train = rows[:, 9] == 1
+    fit = sl.ols(X[train], rows[train, 8])
+    published = expected["table_3_3_ls"]["published"]
+    assert terms(fit).round(3).tolist() == published["coef"]
+    error = np.mean((fit.predict(X[~train]) - rows[~train, 8]) ** 2)
+    assert round(error, 3) == published["test_error"]

@@ -1,0 +1,85 @@
+import copy
+import pickle
+import pickletools
+
+import numpy as np
+import pytest
+
+import snapline as sl
+from support import each_model, regression
+
+X, Y = regression(30, 8)
+
+FORMAT_1_FIELDS = {
+    sl.ols: {"rank"},
+    sl.ridge: {"alpha"},
+    sl.lasso: {"alpha", "l1_ratio", "duality_gap", "converged", "n_iter"},
+    sl.tls: {"correction_norm"},
+    sl.dls: {"correction_norm", "converged", "n_iter"},
+}
+COMMON_FIELDS = {"coef", "intercept", "rss", "r2", "n_samples", "feature_names", "method"}
+
+
+@each_model()
+def test_a_result_is_immutable(model):
+    fit = model(X, Y)
+    for result in (fit, pickle.loads(pickle.dumps(fit)), copy.deepcopy(fit)):
+        with pytest.raises(AttributeError, match="immutable"):
+            result.intercept = 0
+        with pytest.raises(AttributeError, match="immutable"):
+            del result.coef
+        with pytest.raises(ValueError, match="read-only"):
+            result.coef[0] = 0
+
+
+@each_model()
+@pytest.mark.parametrize("protocol", [2, pickle.HIGHEST_PROTOCOL])
+def test_a_pickle_holds_everything_under_public_names(model, protocol):
+    fit = model(X, Y)
+    stored = pickle.dumps(fit, protocol)
+    restored = pickle.loads(stored)
+    assert type(restored) is type(fit)
+    np.testing.assert_equal(vars(restored), vars(fit))
+    np.testing.assert_array_equal(restored.predict(X), fit.predict(X))
+    names = [text for _, text, _ in pickletools.genops(stored) if isinstance(text, str)]
+    assert not [name for name in names if "snapline." in name]
+
+
+def test_a_result_holds_no_rows():
+    assert len(pickle.dumps(sl.ols(*regression(50_000, 8)))) < 1000
+
+
+@pytest.mark.parametrize("model", FORMAT_1_FIELDS)
+def test_the_stored_fields_change_only_with_the_format(model):
+    state = model(X, Y).__getstate__()
+    assert (state["format"], set(state["fields"])) == (1, COMMON_FIELDS | FORMAT_1_FIELDS[model])
+
+
+def test_a_stored_result_of_format_1_opens():
+    fit = pickle.loads(bytes.fromhex(STORED_OLS))
+    assert (fit.rank, fit.n_samples, fit.method, fit.r2) == (1, 3, "cholesky", 1)
+    assert fit.predict([10]).tolist() == [21]
+
+
+def test_a_result_from_a_later_release_is_refused():
+    with pytest.raises(ValueError, match=r"stored in format 2.*Upgrade"):
+        object.__new__(sl.OlsFit).__setstate__({"format": 2, "fields": {}})
+
+
+def test_the_repr_is_short():
+    assert repr(sl.ols([0, 1, 2], [1, 3, 5])) == (
+        "OlsFit(coef=[2], intercept=1, rank=1, r2=1, method='cholesky')"
+    )
+    assert len(repr(sl.lasso(*regression(20, 5000)))) < 200
+
+
+# ols([0, 1, 2], [1, 3, 5]).
+STORED_OLS = """
+8004953c010000000000008c08736e61706c696e65948c064f6c734669749493942981947d94288c06666f726d617494
+4b018c066669656c6473947d94288c04636f6566948c166e756d70792e5f636f72652e6d756c74696172726179948c0c
+5f7265636f6e7374727563749493948c056e756d7079948c076e6461727261799493944b008594430162948794529428
+4b014b018594680c8c0564747970659493948c02663894898887945294284b038c013c944e4e4e4affffffff4affffff
+ff4b007494628943080000000000000040947494628c09696e7465726365707494473ff00000000000008c0372737394
+4736600000000000008c02723294473ff00000000000008c096e5f73616d706c6573944b038c066d6574686f64948c08
+63686f6c65736b79948c0472616e6b944b018c0d666561747572655f6e616d6573944e7575622e
+"""

@@ -105,6 +105,8 @@ def test_ols_on_values_whose_squares_are_out_of_range(unit, method):
     everything = sl.ols(X * unit, y * unit, method=method)
     assert_close(terms(everything) / [unit, 1, 1, 1], expected, 1e-12)
     assert everything.r2 == pytest.approx(sl.ols(X, y).r2, rel=1e-12)
+    uncentred = sl.ols(X * unit, y * unit, fit_intercept=False, method=method)
+    assert_close(uncentred, reference.ols(X, y, fit_intercept=False), 1e-12)
 
 
 @pytest.mark.parametrize("unit", [1e-200, 1e200])

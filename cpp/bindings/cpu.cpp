@@ -27,7 +27,7 @@ int add_constants(PyObject* module) {
 
 }  // namespace
 
-PyMODINIT_FUNC PyInit__snapline_cpu() {
+PyMODINIT_FUNC PyInit__snapline_cpu() {  // NOLINT(bugprone-reserved-identifier): Python's name
   static std::array<PyModuleDef_Slot, 2> slots{
       {{Py_mod_exec, reinterpret_cast<void*>(&add_constants)}, {0, nullptr}}};
   static PyModuleDef definition{PyModuleDef_HEAD_INIT, "_snapline_cpu", nullptr, 0,      nullptr,

@@ -9,13 +9,14 @@ import time
 import timeit
 from collections.abc import Callable
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 import snapline as sl
 
-Array = NDArray[np.float64]
+Array = NDArray[np.floating[Any]]
 
 
 def numpy_ols(X: Array, y: Array) -> Array:

@@ -45,11 +45,10 @@ Moments::Moments(Scaling& scaling, Form form, Team& team)
   VectorXd squares;
   for (bool accepted = false; !accepted; accepted = scaling.accept(totals, squares, team)) {
     sums_ = reduce(PackedRows(scaling), form, team);
-    if (centred) totals = sums_.row(0).tail(size_);
+    if (centred) totals = sums_.row(0).tail(size_) * (form == Form::kGram ? 1 : sums_(0, 0));
     if (form == Form::kGram) {
       squares = sums_.diagonal().tail(size_);
     } else {
-      totals *= sums_(0, 0);
       squares = sums_.rightCols(size_).colwise().squaredNorm();
     }
   }

@@ -27,7 +27,7 @@ class ActiveSet {
 
   void run() {
     Indices support = support_of(set_->coef);
-    std::stable_sort(support.begin(), support.end(), [this](Index a, Index b) {
+    std::sort(support.begin(), support.end(), [this](Index a, Index b) {
       return std::abs(set_->coef[a]) > std::abs(set_->coef[b]);
     });
     for (const Index j : support) admit(j);

@@ -70,7 +70,7 @@ std::optional<Triangle> Triangle::of_gram(MatrixXd gram, Team& team) {
 // Two rounds of inverse iteration. No singular value is above the smallest diagonal entry.
 double Triangle::estimate_smallest() const {
   if (size() == 0) return 1;
-  if (!(upper_.diagonal().cwiseAbs().minCoeff() > 0 && norms_.minCoeff() > 0)) return 0;
+  if (upper_.diagonal().cwiseAbs().minCoeff() == 0 || norms_.minCoeff() == 0) return 0;
 
   std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): results must repeat
   random.discard(2);

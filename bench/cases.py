@@ -1,0 +1,118 @@
+"""What is timed, against whom, and how each answer is checked."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+
+import peers
+import snapline as sl
+from problems import correlated, ill_conditioned, real
+
+
+def coefficient_error(coef, expected, X, y, options):
+    return np.abs(coef - expected).max() / np.abs(expected).max()
+
+
+def objective_error(coef, expected, X, y, options):
+    def objective(b):
+        l1 = options.get("l1_ratio", 1)
+        penalty = l1 * np.abs(b).sum() + (1 - l1) * b @ b / 2
+        return np.var(y - X @ b) / 2 + options["alpha"] * penalty
+
+    return abs(objective(coef) - objective(expected)) / (np.var(y) / 2)
+
+
+@dataclass(frozen=True, eq=False)
+class Case:
+    name: str
+    problem: Callable
+    #: The ratio that is aimed at.
+    target: float
+    model: Callable
+    #: Gives the answer that the others are checked against.
+    reference: Callable
+    peers: dict[str, Callable]
+    options: dict = field(default_factory=dict)
+    error: Callable = coefficient_error
+    tolerance: float = 1e-9
+    #: Of the X that snapline gets. The peers get whichever suits them best.
+    order: str = "C"
+
+
+ONEDAL = peers.estimator("sklearnex", "LinearRegression")
+FAST_OLS = {"NumPy by hand": peers.by_hand, "oneDAL": ONEDAL}
+ALL_OLS = FAST_OLS | {
+    "LAPACK QR": peers.lapack_qr,
+    "NumPy lstsq": peers.lstsq,
+    "scikit-learn": peers.estimator("sklearn", "LinearRegression"),
+    "statsmodels": peers.statsmodels_ols,
+}
+FLOAT32_OLS = FAST_OLS | {f"{name}, cast": peers.in_float64(fit) for name, fit in FAST_OLS.items()}
+#: Too slow for the quick mode, and never the fastest.
+SLOW_PEERS = {"NumPy lstsq", "scikit-learn", "statsmodels"}
+
+
+def shaped(rows, columns, **details):
+    return f"{rows:,} x {columns:,}", partial(correlated, rows, columns, **details)
+
+
+def ols(label, problem, target, rivals=ALL_OLS, remark="", **details):
+    return Case(f"OLS {label}{remark}", problem, target, sl.ols, peers.lapack_qr, rivals, **details)
+
+
+def ridge(label, problem, target, wide=False):
+    rivals = {
+        "NumPy by hand": peers.by_hand,
+        "scikit-learn": peers.estimator("sklearn", "Ridge"),
+    }
+    if not wide:  # It would form the p x p matrix.
+        rivals["oneDAL"] = peers.estimator("sklearnex", "Ridge")
+    return Case(
+        f"ridge {label}", problem, target, sl.ridge, peers.ridge_by_svd, rivals, {"alpha": 1.0}
+    )
+
+
+def corrected(model, label, problem, target):
+    by_hand, by_svd = (getattr(peers, f"{model.__name__}_by_{way}") for way in ("hand", "svd"))
+    rivals = {"NumPy by hand": by_hand, "LAPACK QR": by_svd}
+    return Case(f"{model.__name__.upper()} {label}", problem, target, model, by_svd, rivals)
+
+
+def penalised(model, name, label, problem, tol, **options):
+    """`tol` is the loosest power of ten at which scikit-learn passes the check."""
+    solver = partial(peers.estimator, "sklearn", name, precompute=True, max_iter=100_000)
+    title = f"{model.__name__.replace('_', ' ')} {label}"
+    rivals = {"scikit-learn": solver(tol=tol)}
+    return Case(title, problem, 2, model, solver(tol=1e-12), rivals, options, objective_error, 1e-6)
+
+
+WEIGHTS = np.random.default_rng(1).uniform(0.5, 2, 200_000)
+
+CASES = [
+    ols(*shaped(100, 5), 2),
+    ols(*shaped(10_000, 20), 3),
+    ols(*shaped(2_000_000, 10), 3),
+    ols(*shaped(400_000, 100), 3),
+    ols(*shaped(20_000, 1000), 1.5),
+    ols(*shaped(500_000, 64, dtype=np.float32), 2.5, FLOAT32_OLS, ", float32"),
+    ols("on diamonds", partial(real, "diamonds"), 2),
+    ols("on california", partial(real, "california"), 2),
+    ols(
+        "150,000 x 100, condition 1e9",
+        partial(ill_conditioned, 150_000, 100, 1e9),
+        5,
+        tolerance=1e-5,
+    ),
+    ridge(*shaped(500_000, 50), 3),
+    corrected(sl.tls, *shaped(500_000, 50), 3),
+    corrected(sl.dls, *shaped(500_000, 50), 3),
+    ols(*shaped(200_000, 40), 2, FAST_OLS, ", column-major", order="F"),
+    ols(*shaped(200_000, 40), 2, FAST_OLS, ", weights", options={"sample_weight": WEIGHTS}),
+    ols(*shaped(200_000, 40, targets=8), 2, FAST_OLS, ", 8 targets"),
+    penalised(sl.lasso, "Lasso", *shaped(100_000, 100), tol=1e-3, alpha=0.05),
+    penalised(sl.elastic_net, "ElasticNet", *shaped(2000, 60), tol=1e-3, alpha=0.05, l1_ratio=0.5),
+    ridge(*shaped(300, 12_000), 2, wide=True),
+    corrected(sl.tls, *shaped(8000, 500), 2),
+]

@@ -1,0 +1,2 @@
+def pytest_addoption(parser):
+    parser.addoption("--quick", action="store_true", help="fewer runs, and only the fast peers")

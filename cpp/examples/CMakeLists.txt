@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.24)
+project(snapline_examples LANGUAGES CXX)
+
+set(SNAPLINE_SOURCE "" CACHE PATH "A checkout to build along; empty to use an installed snapline")
+if(SNAPLINE_SOURCE)
+  add_subdirectory("${SNAPLINE_SOURCE}" snapline)
+else()
+  find_package(snapline 0.1 REQUIRED)
+endif()
+
+add_executable(line line.cpp)
+target_link_libraries(line PRIVATE snapline::snapline)
+
+add_executable(calibration calibration.cpp)
+target_link_libraries(calibration PRIVATE snapline::snapline)
+
+enable_testing()
+add_test(NAME line COMMAND line)
+set_tests_properties(line PROPERTIES PASS_REGULAR_EXPRESSION "^y = 1.05 \\+ 2 x\nat 10: 21.05\n$")
+add_test(NAME calibration COMMAND calibration)

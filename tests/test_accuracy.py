@@ -56,6 +56,14 @@ def test_auto_leaves_cholesky_only_when_it_must():
         sl.ols(X, y, method="cholesky")
 
 
+def test_a_rare_category_does_not_pass_for_ill_conditioning():
+    level = 1 + np.arange(100_000) % 3
+    level[50_001:50_041] = 0
+    fit = sl.ols(np.eye(4)[level, 1:], 2.0 * level)
+    assert fit.method == "cholesky"
+    assert_close(fit, [0, 2, 4, 6], 1e-14)
+
+
 @pytest.mark.parametrize("model", [sl.ols, sl.tls, sl.dls, sl.ridge, sl.lasso, sl.elastic_net])
 def test_the_rss_of_a_very_good_fit_keeps_its_digits(model):
     X, y = regression(5000, 4, noise=1e-8)

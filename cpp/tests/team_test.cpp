@@ -21,7 +21,8 @@ TEST_CASE("each task runs once, loop after loop, nested loops included") {
   Team team(execution);
   std::vector<int> counts(60);
   for (int loop = 0; loop < 200; ++loop) {
-    team.parallel_for(20, kHeavy, [&](Index outer) {
+    // The first loop's threads end with it, and the later ones share theirs.
+    team.parallel_for(20, Team::kWorthAThread, [&](Index outer) {
       team.parallel_for(3, kHeavy, [&](Index inner) { ++counts[3 * outer + inner]; });
     });
   }

@@ -46,7 +46,7 @@ class Pass {
     double unpolled_work = 0;
     for (Index b = 0; b < blocks; ++b) {
       unpolled_work += block_work;
-      if (unpolled_work >= kSegmentWork / 2) {
+      if (unpolled_work >= kSegmentWork) {
         team.poll();
         unpolled_work = 0;
       }

@@ -27,4 +27,7 @@ class Moments {
   MatrixXd sums_;
 };
 
+/// The triangular factor of the centred predictors over a few evenly spread rows, unchecked.
+MatrixXd factor_of_sample(const Scaling& scaling, Index rows, Team& team);
+
 }  // namespace snapline::internal

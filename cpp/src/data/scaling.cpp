@@ -131,9 +131,10 @@ bool Scaling::accept(const VectorXd& sums, const VectorXd& squares, Team& team) 
   return true;
 }
 
-void Scaling::pack(Range rows, Range cols, const double* roots, const Block& target) const {
-  const bool weighted = table_->is_weighted();
-  table_->pack(rows, cols, {scale_.data(), shift_.data(), weighted ? roots : nullptr}, target);
+void Scaling::pack(const Table& sample, Range rows, Range cols, const double* roots,
+                   const Block& target) const {
+  const bool weighted = sample.is_weighted();
+  sample.pack(rows, cols, {scale_.data(), shift_.data(), weighted ? roots : nullptr}, target);
   if (weighted && known_finite_) clear_unweighted(roots, target);
 }
 

@@ -29,7 +29,12 @@ class Scaling {
   [[nodiscard]] bool accept(const VectorXd& sums, const VectorXd& squares, Team& team);
 
   /// Packs part of the table, given the square roots of the weights of those rows.
-  void pack(Range rows, Range cols, const double* roots, const Block& target) const;
+  void pack(Range rows, Range cols, const double* roots, const Block& target) const {
+    pack(*table_, rows, cols, roots, target);
+  }
+  /// The same for a sample of the table's rows.
+  void pack(const Table& sample, Range rows, Range cols, const double* roots,
+            const Block& target) const;
 
   [[nodiscard]] const Table& table() const { return *table_; }
   [[nodiscard]] const VectorXd& scale() const { return scale_; }

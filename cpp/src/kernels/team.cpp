@@ -22,7 +22,10 @@ constexpr auto kPollInterval = std::chrono::milliseconds(100);
 // Waking a sleeping thread takes about as long as the gaps between the loops of a fit.
 constexpr auto kSpinTime = std::chrono::microseconds(200);
 // Handing a loop to running threads is this much cheaper than starting them.
-constexpr double kRunningDiscount = 16;
+constexpr double kRunningDiscount = 8;
+// After a loop this brief, waiting for threads to end would be much of the call. They end at once
+// instead, while the caller goes on to solve.
+constexpr double kBriefWork = 8 * Team::kWorthAThread;
 
 template <typename Condition>
 void spin_until(const Condition& holds) {
@@ -35,7 +38,8 @@ void spin_until(const Condition& holds) {
 /// The threads other than the caller's, and the loop that they are working on.
 class Team::Crew {
  public:
-  Crew() = default;
+  /// Unless they stay, the threads work on one loop and end.
+  explicit Crew(bool stays) : stays_(stays) {}
   Crew(const Crew&) = delete;
   Crew(Crew&&) = delete;
   Crew& operator=(const Crew&) = delete;
@@ -89,6 +93,7 @@ class Team::Crew {
     }
   }
 
+  [[nodiscard]] bool stays() const { return stays_; }
   [[nodiscard]] bool has_failed() const { return failed_; }
   [[nodiscard]] bool is_caller() const { return std::this_thread::get_id() == caller_; }
 
@@ -111,7 +116,7 @@ class Team::Crew {
   }
 
   void serve() {
-    for (Index seen = 0;;) {
+    for (Index seen = 0; stays_ || seen == 0;) {
       const auto has_news = [&] { return round_ != seen; };
       spin_until(has_news);
       std::unique_lock lock(mutex_);
@@ -127,6 +132,7 @@ class Team::Crew {
     }
   }
 
+  bool stays_;
   std::thread::id caller_ = std::this_thread::get_id();
   std::vector<std::thread> workers_;
   std::mutex mutex_;
@@ -161,11 +167,16 @@ int Team::size() {
 }
 
 bool Team::should_share(double work) {
-  return !sharing_ && work * (crew_ ? kRunningDiscount : 1) >= kWorthAThread && size() > 1;
+  if (sharing_) return false;
+  const bool running = crew_ && crew_->stays();
+  return work * (running ? kRunningDiscount : 1) >= kWorthAThread && size() > 1;
 }
 
-void Team::share(Index tasks, const std::function<void(Index)>& body) {
-  if (!crew_) crew_ = std::make_unique<Crew>();
+void Team::share(Index tasks, double work, const std::function<void(Index)>& body) {
+  if (!crew_ || !crew_->stays()) {
+    const bool may_be_the_only_loop = !crew_ && work < kBriefWork;
+    crew_ = std::make_unique<Crew>(!may_be_the_only_loop);
+  }
   // The result does not depend on the number of threads, so fewer will do.
   if (!crew_->hire(std::min<Index>(threads_, tasks) - 1)) threads_ = 1;
   sharing_ = true;

@@ -14,7 +14,7 @@ namespace snapline::internal {
 class Team {
  public:
   /// Below this many multiply-adds, starting a thread costs more than it saves.
-  static constexpr double kWorthAThread = 6e6;
+  static constexpr double kWorthAThread = 3e6;
 
   explicit Team(const Execution& execution);
   ~Team();
@@ -28,7 +28,7 @@ class Team {
   template <typename Body>
   void parallel_for(Index tasks, double work, const Body& body) {
     if (tasks > 1 && should_share(work)) {
-      share(tasks, std::cref(body));
+      share(tasks, work, std::cref(body));
     } else {
       for (Index task = 0; task < tasks; ++task) body(task);
     }
@@ -43,7 +43,7 @@ class Team {
   class Crew;
 
   bool should_share(double work);
-  void share(Index tasks, const std::function<void(Index)>& body);
+  void share(Index tasks, double work, const std::function<void(Index)>& body);
 
   const Execution* execution_;
   int threads_;

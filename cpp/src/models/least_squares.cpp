@@ -26,6 +26,10 @@ Index fit_least_squares(LinearFit& fit, const Table& table, const RidgePenalty& 
   Scaling scaling(table, penalty.root());
   if (wide) measure_columns(scaling, team);
 
+  if (method == Method::kAuto && penalty.is_zero() && is_plainly_ill_conditioned(scaling, team)) {
+    method = Method::kQr;
+  }
+
   std::optional<LeastSquares> result;
   if (method == Method::kAuto || method == Method::kCholesky) {
     result = wide ? by_row_gram(scaling, penalty, team) : by_column_gram(scaling, penalty, team);

@@ -23,6 +23,9 @@ std::optional<LeastSquares> by_column_gram(Scaling& scaling, const RidgePenalty&
 std::optional<LeastSquares> by_row_gram(const Scaling& scaling, const RidgePenalty& penalty,
                                         Team& team);
 
+/// Whether a few rows of a long table already show that its Gram matrix would be a wasted pass.
+bool is_plainly_ill_conditioned(const Scaling& scaling, Team& team);
+
 /// QR, for any rank and condition; the triangle is then solved by substitution or by its SVD.
 LeastSquares by_tall_qr(Scaling& scaling, const RidgePenalty& penalty, bool with_svd, Team& team);
 LeastSquares by_wide_qr(const Scaling& scaling, const RidgePenalty& penalty, bool with_svd,

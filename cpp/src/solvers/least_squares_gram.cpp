@@ -63,6 +63,19 @@ MatrixXd regular_row_gram(const Design& design, const Table& table, double penal
 
 }  // namespace
 
+// Columns that are nearly dependent in a sample are so in the whole. An exact dependence says
+// nothing, since a rare category that the sample missed leaves one.
+bool is_plainly_ill_conditioned(const Scaling& scaling, Team& team) {
+  constexpr double kHopeless = 1e-5;
+  constexpr double kExact = 1e-13;
+  // The sample then costs about a hundredth of the pass.
+  constexpr Index kRowsPerSampled = 400;
+  const Index rows = 2 * scaling.table().cols() + 32;
+  if (scaling.table().rows() < kRowsPerSampled * rows) return false;
+  const double smallest = Triangle(factor_of_sample(scaling, rows, team)).smallest();
+  return smallest > kExact && smallest < kHopeless;
+}
+
 std::optional<LeastSquares> by_column_gram(Scaling& scaling, const RidgePenalty& penalty,
                                            Team& team) {
   const Moments moments(scaling, Form::kGram, team);

@@ -9,7 +9,7 @@ namespace {
 constexpr Index kResidualRows = 128;
 // Wider data is packed twice, a panel at a time, so that a block is never as large as X.
 constexpr Index kWidestBlock = 512;
-constexpr Index kStripe = 8;
+constexpr Index kStripe = 4;
 constexpr double kExtendedWork = 32;
 
 /// Adds blocks of rows to the sums of one segment.

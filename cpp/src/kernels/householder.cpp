@@ -20,11 +20,12 @@ constexpr double kNegligibleSquares = 1e-290;
 class Panel {
  public:
   /// Finds the reflections that clear `columns` of the block.
-  void factor(const Block& block, Range columns, Strided<double> lower) {
+  void factor(const Block& block, Range columns, Strided<double> lower, Prefetcher& ahead) {
     columns_ = columns;
     const Block vectors = block.columns(columns);
     const Strided<double> corner = lower.from(columns.first, columns.first);
     for (Index k = 0; k < columns.size; ++k) {
+      ahead.step();
       const Block vector = vectors.columns({k, 1});
       Row& products = products_[k];
       products.fill(0);
@@ -49,21 +50,23 @@ class Panel {
     }
   }
 
-  /// Reflects up to kChunk later columns.
+  /// Reflects up to kChunk later columns. A panel that has any after it is full.
   void apply(const Block& block, Range targets, Strided<double> lower) const {
     using Chunk = Eigen::Array<double, kChunk, 1>;
     Eigen::Array<double, kChunk, kTileCols> amounts;
-    amounts.setZero();
+    SNAPLINE_UNROLL
+    for (int k = 0; k < kTileCols; ++k) amounts.col(k) = Chunk::Zero();
     const Block vectors = block.columns(columns_);
     add_cross_products(block.columns(targets), vectors, {amounts.data(), kChunk});
 
-    for (Index k = 0; k < columns_.size; ++k) {
+    SNAPLINE_UNROLL
+    for (int k = 0; k < kTileCols; ++k) {
       double* stored = &lower(targets.first, columns_.first + k);
       Chunk row = Chunk::Zero();
       copy(stored, targets.size, row.data());
       Chunk product = amounts.col(k) + head_[k] * row;
       // The products were taken before the earlier reflections had acted.
-      for (Index l = 0; l < k; ++l) product += products_[k][l] * amounts.col(l);
+      for (int l = 0; l < k; ++l) product += products_[k][l] * amounts.col(l);
       amounts.col(k) = -weight_[k] * product;
       row += head_[k] * amounts.col(k);
       copy(row.data(), targets.size, stored);
@@ -96,19 +99,15 @@ void add_to_factor(const Block& block, MatrixXd& lower, Prefetcher ahead, Team& 
   const Range all{0, block.cols};
   const Strided<double> factor = strided(lower);
   std::array<Panel, kPanelsInGroup> panels;  // NOLINT(*-member-init): `factor` sets each
-  Index steps = 0;
-  for (Index left = all.size; left > 0; left -= kTileCols) {
-    steps += 1 + divide_up((left - 1) % kGroupWidth, kChunk);
-  }
-  ahead.pace(steps);
+  // One step for each reflection, and for each panel's action on a chunk.
+  ahead.pace(all.size + all.size * all.size / (2 * kChunk * kTileCols));
 
   for (Index g = 0; g < all.pieces(kGroupWidth); ++g) {
     const Range group = all.piece(g, kGroupWidth);
     const Index count = group.pieces(kTileCols);
     for (Index k = 0; k < count; ++k) {
       const Range columns = group.piece(k, kTileCols);
-      ahead.step();
-      panels[k].factor(block, columns, factor);
+      panels[k].factor(block, columns, factor, ahead);
       const Range rest{columns.end(), group.end() - columns.end()};
       for (Index c = 0; c < rest.pieces(kChunk); ++c) {
         ahead.step();
@@ -118,8 +117,13 @@ void add_to_factor(const Block& block, MatrixXd& lower, Prefetcher ahead, Team& 
 
     const Range rest{group.end(), all.end() - group.end()};
     const auto work = static_cast<double>(2 * rest.size * group.size * block.depth);
-    team.parallel_for(rest.pieces(kChunk), work, [&](Index c) {
-      for (Index k = 0; k < count; ++k) panels[k].apply(block, rest.piece(c, kChunk), factor);
+    // A thread that prefetches has the block to itself.
+    const bool alone = ahead.has_work();
+    team.parallel_for(rest.pieces(kChunk), alone ? 0 : work, [&](Index c) {
+      for (Index k = 0; k < count; ++k) {
+        if (alone) ahead.step();
+        panels[k].apply(block, rest.piece(c, kChunk), factor);
+      }
     });
     if (rest.size > 0) team.poll();
   }

@@ -45,13 +45,14 @@ ONEDAL = peers.estimator("sklearnex", "LinearRegression")
 FAST_OLS = {"NumPy by hand": peers.by_hand, "oneDAL": ONEDAL}
 ALL_OLS = FAST_OLS | {
     "LAPACK QR": peers.lapack_qr,
+    "LAPACK dgels": peers.lapack_gels,
     "NumPy lstsq": peers.lstsq,
     "scikit-learn": peers.estimator("sklearn", "LinearRegression"),
     "statsmodels": peers.statsmodels_ols,
 }
 FLOAT32_OLS = FAST_OLS | {f"{name}, cast": peers.in_float64(fit) for name, fit in FAST_OLS.items()}
 #: Too slow for the quick mode, and never the fastest.
-SLOW_PEERS = {"NumPy lstsq", "scikit-learn", "statsmodels"}
+SLOW_PEERS = {"LAPACK dgels", "NumPy lstsq", "scikit-learn", "statsmodels"}
 
 
 def shaped(rows, columns, **details):

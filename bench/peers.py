@@ -67,6 +67,13 @@ def lapack_qr(X, y, sample_weight=None):
     return solve_triangular(factor[:p, :p], factor[:p, p:]).T.reshape(*y.shape[1:], p)
 
 
+def lapack_gels(X, y):
+    """The usual driver, on the slower dgeqrf."""
+    table = centred(X, y)
+    work = int(lapack.dgels_lwork(*X.shape, 1)[0])
+    return lapack.dgels(table[:, :-1], table[:, -1], lwork=work, overwrite_a=True)[1][: X.shape[1]]
+
+
 def lstsq(X, y):
     return np.linalg.lstsq(X - X.mean(axis=0), y - y.mean(), rcond=None)[0]
 

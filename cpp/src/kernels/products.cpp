@@ -20,6 +20,9 @@ struct CrossTile {
   static constexpr int at(int i, int j) { return i + (Upper ? j * (j + 1) / 2 : j * Rows); }
 
   static void run(const Block& a, const Block& b, Strided<double> out, double sign) {
+    SNAPLINE_UNROLL
+    for (int j = 0; j < Cols; ++j) __builtin_prefetch(&out(0, j), 1);
+
     std::array<Lanes, kPadded> sums;
     SNAPLINE_UNROLL
     for (Lanes& sum : sums) sum = Lanes{};

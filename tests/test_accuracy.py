@@ -167,3 +167,23 @@ def test_a_constant_target(model):
     X, _ = regression(50, 3)
     fit = model(X, np.full(50, 0.1))
     assert (terms(fit).tolist(), fit.rss, fit.r2) == ([0.1, 0, 0, 0], 0, 1)
+
+
+@pytest.mark.parametrize("method", ["auto", "qr"])
+def test_a_least_norm_coefficient_beyond_float64_is_an_error_too(method):
+    X, y = regression(4, 6)
+    with pytest.raises(sl.NoSolutionError, match="beyond the range of float64"):
+        sl.ols(X * 1e300, y * 1e-40, method=method)
+
+
+@pytest.mark.parametrize(
+    ("heavy_rows", "fine", "too_heavy"), [([5], 1e40, 1e70), ([5, 7], 1e24, 1e32)]
+)
+def test_stiff_weights_are_solved_exactly_or_refused(heavy_rows, fine, too_heavy):
+    X, y = regression(12, 3)
+    weights = np.ones(12)
+    weights[heavy_rows] = fine
+    assert_close(sl.ridge(X, y, sample_weight=weights), exact_ridge(X, y, weights, 1), 1e-13)
+    weights[heavy_rows] = too_heavy
+    with pytest.raises(ValueError, match="sample_weight spans a ratio of 1e"):
+        sl.ridge(X, y, sample_weight=weights)

@@ -9,6 +9,7 @@ import snapline as sl
 from support import each_model, regression
 
 X, Y = regression(12, 3)
+FRAME = pd.DataFrame(X, columns=["a", "b", "c"])
 
 
 def with_value(array, index, value, dtype=float):
@@ -46,7 +47,7 @@ BAD_DATA = [
     ({"y": X[:, :0]}, ValueError, "y has no columns"),
     ({"y": Y[:5]}, ValueError, "y has 5 rows, but X has 12"),
     ({"X": X[None]}, ValueError, r"X must have one or two dimensions, but has shape \(1, 12, 3\)"),
-    ({"y": 3.0}, ValueError, "y must have one or two dimensions"),
+    ({"y": 3.0}, ValueError, "y must have a value for each row"),
     ({"X": [[1, 2], [3]]}, ValueError, "X must be an array with rows of equal length"),
     ({"y": None}, TypeError, "y must be a dense array, not NoneType"),
     ({"X": scipy.sparse.csr_array(X)}, TypeError, "X must be a dense array, not csr_array"),
@@ -60,6 +61,11 @@ BAD_DATA = [
     ({"y": with_value(Y, 7, 10**400, object)}, ValueError, "y has 1000.* in row 7"),
     ({"y": pd.Series([1, 2, None] * 4, dtype="Int64")}, ValueError, "y has .* in row 2"),
     ({"X": np.ma.masked_equal(X, X[5, 2])}, ValueError, "X has a masked value in row 5, column 2"),
+    ({"X": list(np.ma.masked_equal(X, X[5, 2]))}, ValueError, "masked value in row 5, column 2"),
+    ({"X": pd.DataFrame(X, columns=list("aab"))}, ValueError, "more than one column named 'a'"),
+    ({"X": FRAME.assign(b="red")}, ValueError, r"X\['b'\] has the text 'red' in row 0"),
+    ({"X": FRAME.assign(b=pd.Timestamp(0))}, TypeError, r"X\['b'\] must hold real numbers"),
+    ({"X": FRAME.astype({"c": "category"})}, ValueError, r"X\['c'\] holds categories"),
     ({"X": pd.DataFrame(X), "y": pd.Series(Y)[::-1]}, ValueError, "indexes of X and y differ"),
     ({"sample_weight": np.ones(3)}, ValueError, "sample_weight has 3 rows, but X has 12"),
     ({"sample_weight": np.ones((12, 2))}, ValueError, "sample_weight must have one column"),
@@ -86,6 +92,7 @@ def test_bad_data(model, changes, error, message):
         (sl.ridge, {"alpha": -1}, ValueError, "alpha must be finite and at least 0, but is -1"),
         (sl.ridge, {"alpha": "1"}, TypeError, "alpha must be a number, not str"),
         (sl.ridge, {"alpha": [1, 2]}, TypeError, "alpha must be a number, not list"),
+        (sl.ridge, {"alpha": 10**400}, ValueError, "alpha is beyond the range of float64"),
         (sl.lasso, {"alpha": np.nan}, ValueError, "alpha must be finite"),
         (sl.lasso, {"alpha": np.inf}, ValueError, "alpha must be finite"),
         (sl.lasso, {"tol": -1e-3}, ValueError, "tol must be finite and at least 0"),
@@ -109,7 +116,7 @@ def test_numpy_scalars_are_options_too():
     ("rows", "message"),
     [
         (X[:, :2], "X has 2 columns, but the fit has 3"),
-        (X[0], r"For a single row, pass \[x\]"),
+        (X[0], r"For a single row, pass X\[\[i\]\]"),
         (with_value(X, (3, 2), np.nan), "X has a NaN in row 3, column 2"),
         (with_value(X, (3, 2), np.inf, np.float32), "X has an infinity in row 3, column 2"),
         (np.ma.masked_equal(X, X[5, 2]), "masked value in row 5, column 2"),

@@ -145,3 +145,15 @@ def test_too_few_rows_and_too_many_targets(model):
         model(X, y)
     with pytest.raises(ValueError, match="y must be one column, but has 2"):
         model(X[:, :1], X[:, 1:3])
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_dls_on_nearly_parallel_columns_that_fit_well(seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(30, 1)) + 1e-7 * rng.normal(size=(30, 4))
+    y = X @ [1, 2, 3, 4] + 1e-6 * rng.normal(size=30)
+    assert_close(sl.dls(X, y).coef, reference.dls(X, y)[1:], 1e-4)  # The reference's own accuracy.
+
+    X = (100 + rng.normal(size=(200, 1)) + 0.01 * rng.normal(size=(200, 4))).astype(np.float32)
+    y = X @ [1.0, 2, 3, 4] + 0.1 * rng.normal(size=200)
+    assert_close(sl.dls(X, y), reference.dls(X, y), 1e-8)

@@ -97,5 +97,19 @@ def test_a_frame_is_matched_by_name_at_prediction():
     fit = sl.ols(frame, pd.Series(y))
     assert fit.feature_names == ("a", "b", "c")
     assert_close(fit.predict(frame[["c", "a", "b"]].assign(note="text")), sl.ols(X, y).predict(X))
-    with pytest.raises(ValueError, match="X has no column 'b'"):
+    with pytest.raises(ValueError, match="X lacks the column 'b'"):
         fit.predict(frame[["a", "c"]])
+
+
+def test_labels_need_not_be_strings():
+    X, y = regression(30, 3)
+    frame = pd.DataFrame(X)
+    fit = sl.ols(frame, y)
+    assert fit.feature_names == ("0", "1", "2")
+    assert_close(fit.predict(frame[[2, 0, 1]]), fit.predict(X), 1e-14)
+
+
+def test_a_frame_with_dummies():
+    X, y = regression(30, 2)
+    frame = pd.get_dummies(pd.DataFrame(X).assign(kind=["a", "b", "c"] * 10), drop_first=True)
+    assert_close(sl.ols(frame, y), sl.ols(frame.to_numpy(float), y), 0)

@@ -35,8 +35,27 @@ def test_only_the_dependent_columns_are_named(method):
 
 
 def test_a_long_list_of_columns_is_cut_short():
-    X, y = regression(5, 40)
-    deficient_fit(X, y, "rank 4: columns 0, 1, 2, 3, 4, 5, 6, 7, 8, 9 and 30 more are")
+    X, y = regression(50, 1)
+    deficient_fit(np.tile(X, 40), y, "rank 1: columns 0, 1, 2, 3, 4, 5, 6, 7, 8, 9 and 30 more are")
+
+
+def test_too_few_rows_are_named_as_the_cause():
+    deficient_fit(*regression(5, 40), "rank 4: with only 5 rows")
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("parts", [3, 12, 60])
+def test_shares_of_a_total_are_dependent(dtype, parts, rng):
+    amounts = rng.uniform(1, 2, (500, parts)).astype(dtype)
+    shares = amounts / amounts.sum(axis=1, keepdims=True)
+    assert deficient_fit(shares, rng.normal(size=500)).rank == parts - 1
+
+
+def test_differences_of_a_few_roundings_are_still_signal(rng):
+    steps = np.arange(100) % 5
+    assert_close(sl.ols(np.float32(1.7e9) + np.float32(128 * steps), steps).coef, [1 / 128], 1e-14)
+    fever = (37 + 0.03 * rng.normal(size=1000)).astype(np.float16)
+    assert_close(sl.ols(fever, 10 * fever.astype(float)).coef, [10], 1e-14)
 
 
 @pytest.mark.parametrize("value", [0, 0.1, 1e308, -1e-300])
@@ -55,7 +74,7 @@ def test_a_constant_column_gets_no_coefficient(value, method, rng):
 def test_a_column_that_is_constant_but_for_rounding():
     X, y = regression(100, 2)
     X[:, 1] = np.where(np.arange(100) % 2, 0.3, 0.1 + 0.2)
-    fit = deficient_fit(X, y, "column 1 is constant")
+    fit = deficient_fit(X, y, "column 1 is constant to within float64 rounding")
     assert_close(fit, [*reference.ols(X[:, 0], y), 0], 1e-12)
 
 

@@ -65,6 +65,17 @@ def test_several_targets_are_fitted_as_if_one_at_a_time(model, shape, rng):
         assert fit.r2[k] == pytest.approx(alone.r2, abs=1e-12)
 
 
+@pytest.mark.parametrize("method", ["cholesky", "qr"])
+@pytest.mark.parametrize("shape", [(40, 3, 60_000), (9000, 50, 200)], ids=str)
+def test_far_more_targets_than_columns(shape, method, rng):
+    X, _ = regression(*shape[:2])
+    Y = 5 + rng.normal(size=(len(X), shape[2]))
+    expected, rss = np.linalg.lstsq(np.insert(X, 0, 1, axis=1), Y, rcond=None)[:2]
+    fit = sl.ols(X, Y, method=method)
+    assert_close(np.column_stack([fit.intercept, fit.coef]), expected.T, 1e-12)
+    np.testing.assert_allclose(fit.rss, rss, rtol=1e-12)
+
+
 def test_a_column_of_targets_keeps_its_axis():
     X, y = regression(20, 3)
     fit = sl.ols(X, y[:, None])

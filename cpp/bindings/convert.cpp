@@ -82,8 +82,10 @@ Execution interruptible(int threads) {
 
 double to_number(py::handle value, const char* name) {
   const double number = PyFloat_AsDouble(value.ptr());
-  if (number == -1 && PyErr_Occurred() != nullptr) refuse_type(value, name, "a number");
-  return number;
+  if (number != -1 || PyErr_Occurred() == nullptr) return number;
+  if (PyErr_ExceptionMatches(PyExc_OverflowError) == 0) refuse_type(value, name, "a number");
+  PyErr_Clear();
+  throw py::value_error(std::string(name) + " is beyond the range of float64.");
 }
 
 Index to_count(py::handle value, const char* name) {

@@ -5,6 +5,8 @@
 namespace snapline::bindings {
 
 void bind_elastic_net(py::module_& module) {
+  module.attr("ELASTIC_NET_TOL") = ElasticNetOptions{}.tol;
+  module.attr("ELASTIC_NET_MAX_ITER") = ElasticNetOptions{}.max_iter;
   module.def("elastic_net", [](const py::tuple& arguments, py::handle alpha, py::handle l1_ratio,
                                py::handle fit_intercept, py::handle tol, py::handle max_iter) {
     const Call call(arguments);
@@ -12,8 +14,8 @@ void bind_elastic_net(py::module_& module) {
     options.alpha = to_number(alpha, "alpha");
     options.l1_ratio = to_number(l1_ratio, "l1_ratio");
     options.fit_intercept = to_flag(fit_intercept, "fit_intercept");
-    if (!tol.is_none()) options.tol = to_number(tol, "tol");
-    if (!max_iter.is_none()) options.max_iter = to_count(max_iter, "max_iter");
+    options.tol = to_number(tol, "tol");
+    options.max_iter = to_count(max_iter, "max_iter");
     const ElasticNetFit fit = run(elastic_net, call, options);
     return Fields(fit, call.single_target)
         .add("alpha", fit.alpha)

@@ -50,7 +50,7 @@ Error thrown_by(const Call& call) {
 
 TEST_CASE("ols and ridge solve their normal equations by every method") {
   for (const auto& [rows, cols] : kShapes) {
-    const Problem problem(rows, cols, 2);
+    const Problem problem(rows, cols, cols < 10 ? 40 : 2);
     const double size = problem.x.norm() * problem.y.norm();
     for (const Method method : kRidgeMethods) {
       CHECK(problem.gradient(ols(problem.data(), {true, method})).norm() < 1e-13 * size);

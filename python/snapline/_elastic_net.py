@@ -1,29 +1,27 @@
 """The lasso and the elastic net."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from numpy.typing import ArrayLike
 
 from snapline._extension import native
 from snapline._inputs import as_call
-from snapline._result import LinearFit
-
-if TYPE_CHECKING:
-    import numpy as np
-    from numpy.typing import ArrayLike, NDArray
+from snapline._result import LinearFit, PerTarget
 
 
 class ElasticNetFit(LinearFit):
-    """The result of `elastic_net` or `lasso`."""
+    """The result of `elastic_net` or `lasso`: a `LinearFit`, with `coef`, `intercept` and so on.
+
+    Attributes:
+        alpha, l1_ratio: The penalty.
+        duality_gap: A bound on how far the objective is above its minimum, up to rounding.
+        converged: Whether the gap of every target met ``tol``.
+        n_iter: The most iterations that any target took.
+    """
 
     alpha: float
     l1_ratio: float
-    duality_gap: float | NDArray[np.float64]
-    """A bound on how far the objective is above its minimum."""
+    duality_gap: PerTarget
     converged: bool
-    """Whether the gap of every target met ``tol``."""
     n_iter: int
-    """The most iterations that any target took."""
 
     _shown = ("alpha", "l1_ratio", "converged")
 
@@ -36,8 +34,8 @@ def elastic_net(
     l1_ratio: float = 0.5,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
-    tol: float | None = None,
-    max_iter: int | None = None,
+    tol: float = native.ELASTIC_NET_TOL,
+    max_iter: int = native.ELASTIC_NET_MAX_ITER,
 ) -> ElasticNetFit:
     """Minimise ``RSS / 2n + alpha * (l1_ratio * |coef|_1 + (1 - l1_ratio) * |coef|^2 / 2)``.
 
@@ -51,9 +49,9 @@ def elastic_net(
         l1_ratio: The share of the penalty that is L1, from 0 (ridge) to 1 (the lasso).
         fit_intercept: Whether to fit an intercept, which is never penalised.
         sample_weight: A non-negative weight for each row.
-        tol: The largest duality gap, relative to the objective at zero; 1e-8 by default.
-        max_iter: The most sweeps and exact steps for one target; 100,000 by default. A fit that
-            reaches it has ``converged=False`` and gives a `ConvergenceWarning`.
+        tol: The largest duality gap, relative to the objective at zero.
+        max_iter: The most sweeps and exact steps for one target. A fit that stops short
+            has ``converged=False`` and gives a `ConvergenceWarning`.
     """
     call = as_call(X, y, sample_weight)
     outcome = native.elastic_net(call, alpha, l1_ratio, fit_intercept, tol, max_iter)
@@ -67,10 +65,14 @@ def lasso(
     alpha: float = 1.0,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
-    tol: float | None = None,
-    max_iter: int | None = None,
+    tol: float = native.ELASTIC_NET_TOL,
+    max_iter: int = native.ELASTIC_NET_MAX_ITER,
 ) -> ElasticNetFit:
-    """Minimise ``RSS / 2n + alpha * |coef|_1``: `elastic_net` with ``l1_ratio=1``."""
+    """Minimise ``RSS / 2n + alpha * |coef|_1``, where n is the sum of the weights.
+
+    This is `elastic_net` with ``l1_ratio=1``, and the arguments are described there. Columns are
+    not standardised, so the penalty bears hardest on those with the smallest spread.
+    """
     call = as_call(X, y, sample_weight)
     outcome = native.elastic_net(call, alpha, 1.0, fit_intercept, tol, max_iter)
     return ElasticNetFit._from_native(outcome, X)

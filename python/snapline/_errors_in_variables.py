@@ -1,31 +1,35 @@
 """Total and data least squares, for predictors that are measured with error."""
 
-from __future__ import annotations
+from typing import Literal
 
-from typing import TYPE_CHECKING, Literal
+from numpy.typing import ArrayLike
 
 from snapline._extension import native
 from snapline._inputs import as_call
 from snapline._result import LinearFit
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
 
 class TlsFit(LinearFit):
-    """The result of `tls`."""
+    """The result of `tls`: a `LinearFit`, with `coef`, `intercept` and so on.
+
+    Attributes:
+        correction_norm: The Frobenius norm of the weighted correction to X and y.
+    """
 
     correction_norm: float
-    """The Frobenius norm of the weighted correction to X and y."""
 
     _shown = ("correction_norm",)
 
 
 class DlsFit(LinearFit):
-    """The result of `dls`."""
+    """The result of `dls`: a `LinearFit`, with `coef`, `intercept` and so on.
+
+    Attributes:
+        correction_norm: The Frobenius norm of the weighted correction to X.
+        converged, n_iter: Whether it met ``tol``, and in how many steps.
+    """
 
     correction_norm: float
-    """The Frobenius norm of the weighted correction to X."""
     converged: bool
     n_iter: int
 
@@ -65,8 +69,8 @@ def dls(
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
     method: Literal["alternating"] = "alternating",
-    tol: float | None = None,
-    max_iter: int | None = None,
+    tol: float = native.DLS_TOL,
+    max_iter: int = native.DLS_MAX_ITER,
 ) -> DlsFit:
     """Find the smallest correction to X alone that makes the model fit exactly.
 
@@ -79,8 +83,8 @@ def dls(
         fit_intercept: Whether to fit an intercept, whose column takes no correction.
         sample_weight: A non-negative weight for each row's squared correction.
         method: Safeguarded alternating minimisation.
-        tol: Stop once a step changes the coefficients by less, relatively; 1e-12 by default.
-        max_iter: The most steps; 200 by default. A fit that reaches it has ``converged=False``
+        tol: Stop once a step changes the coefficients by about this little, relatively.
+        max_iter: The most steps. A fit that stops short has ``converged=False``
             and gives a `ConvergenceWarning`.
 
     Raises:

@@ -5,11 +5,13 @@ Only types and dimensions are checked here. Values and sizes are checked in C++.
 
 from __future__ import annotations
 
+from collections import Counter
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from snapline._config import get_num_threads
+from snapline._frames import column_labels, require_aligned
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike, NDArray
@@ -24,7 +26,7 @@ def as_call(X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Call
     weights = None if sample_weight is None else as_array(sample_weight, "sample_weight")
     call = as_array(X, "X"), as_array(y, "y"), weights, get_num_threads()
     if call[0] is not X or call[1] is not y:
-        _require_aligned({"X": X, "y": y, "sample_weight": sample_weight})
+        require_aligned({"X": X, "y": y, "sample_weight": sample_weight})
     return call
 
 
@@ -33,7 +35,14 @@ def as_array(values: ArrayLike, name: str) -> NDArray[Any]:
     if type(values) is np.ndarray and values.dtype in _READ_IN_PLACE and 0 < values.ndim < 3:
         return values
 
+    if labels := column_labels(values):
+        return _from_frame(values, labels, name)
+    if str(getattr(values, "dtype", "")) == "category":
+        raise ValueError(f"{name} holds categories. Encode them as numbers first.")
+
     try:
+        if isinstance(values, list | tuple) and any(map(_is_masked_type, set(map(type, values)))):
+            values = np.ma.asarray(values)
         array = np.asarray(values)
     except ValueError as error:
         raise ValueError(f"{name} must be an array with rows of equal length.") from error
@@ -41,12 +50,13 @@ def as_array(values: ArrayLike, name: str) -> NDArray[Any]:
         advice = " Convert it with .toarray()." if hasattr(values, "toarray") else ""
         raise TypeError(f"{name} must be a dense array, not {type(values).__name__}.{advice}")
     if not 0 < array.ndim < 3:
-        raise ValueError(f"{name} must have one or two dimensions, but has shape {array.shape}.")
+        rule = "one or two dimensions" if array.ndim else "a value for each row"
+        raise ValueError(f"{name} must have {rule}, but has shape {array.shape}.")
     if array.dtype.kind not in "biufOSUT":
         raise TypeError(f"{name} must hold real numbers, but its dtype is {array.dtype}.")
 
     if mask := _first_masked(values):
-        raise ValueError(f"{name} has a masked value in {_place(mask)}. None may be missing.")
+        raise ValueError(f"{name} has a masked value in {_place(mask)}. Drop or fill such rows.")
     if array.dtype.kind in "OSUT":
         return _from_objects(np.asarray(values, dtype=object), name)
     if array.dtype in _READ_IN_PLACE:
@@ -56,32 +66,28 @@ def as_array(values: ArrayLike, name: str) -> NDArray[Any]:
         return array.astype(native_order if native_order in _READ_IN_PLACE else np.float64)
 
 
-def column_names(X: object) -> tuple[str, ...] | None:
-    """Return the names of a data frame's columns, if it is one and they are all strings."""
-    columns = getattr(X, "columns", None)
-    if columns is None or not all(isinstance(name, str) for name in columns):
-        return None
-    return tuple(columns)
+def _from_frame(frame: Any, labels: list[Any], name: str) -> NDArray[Any]:
+    if repeated := [label for label, count in Counter(map(str, labels)).items() if count > 1]:
+        raise ValueError(f"{name} has more than one column named {repeated[0]!r}.")
 
-
-def in_fitted_order(X: Any, names: tuple[str, ...] | None) -> Any:
-    """Return a data frame's columns of these names; anything else goes by position."""
-    if names is None or (present := column_names(X)) in (None, names):
-        return X
-    for name in names:
-        if name not in (present or ()):
-            raise ValueError(f"X has no column {name!r}, which the fit has.")
-    return X[list(names)]
+    # Converted as a whole, mixed columns would become Python objects, and dates numbers.
+    dtypes = set(getattr(frame, "dtypes", ()))
+    if len(dtypes) == 1 and any(isinstance(d, np.dtype) and d in _READ_IN_PLACE for d in dtypes):
+        return as_array(np.asarray(frame), name)
+    return np.array([as_array(frame[label], f"{name}[{label!r}]") for label in labels]).T
 
 
 def _place(index: tuple[int, ...]) -> str:
     return ", column ".join([f"row {index[0]}", *map(str, index[1:])])
 
 
-def _first_masked(values: object) -> tuple[int, ...] | None:
-    # NumPy imports its masked arrays on first use, so look for the mask itself.
-    mask = getattr(values, "mask", None) if isinstance(values, np.ndarray) else None
-    if mask is None or not mask.any():
+def _is_masked_type(kind: type) -> bool:
+    # Naming np.ma.MaskedArray would import that module, which is slow.
+    return issubclass(kind, np.ndarray) and hasattr(kind, "mask")
+
+
+def _first_masked(values: Any) -> tuple[int, ...] | None:
+    if not _is_masked_type(type(values)) or not (mask := values.mask).any():
         return None
     return tuple(int(i) for i in np.unravel_index(mask.argmax(), mask.shape))
 
@@ -110,17 +116,3 @@ def _is_number(value: Any) -> bool:
     except (TypeError, ValueError, OverflowError):
         return False
     return True
-
-
-def _require_aligned(arguments: dict[str, Any]) -> None:
-    indexed = [
-        (name, value.index)
-        for name, value in arguments.items()
-        if hasattr(getattr(value, "index", None), "equals")
-    ]
-    for name, index in indexed[1:]:
-        if len(index) == len(indexed[0][1]) and not index.equals(indexed[0][1]):
-            raise ValueError(
-                f"The indexes of {indexed[0][0]} and {name} differ. Align them first, or pass "
-                "arrays to pair the rows by position."
-            )

@@ -1,28 +1,28 @@
 """Ordinary least squares and ridge regression."""
 
-from __future__ import annotations
+from typing import Literal
 
-from typing import TYPE_CHECKING, Literal
+from numpy.typing import ArrayLike
 
 from snapline._extension import native
 from snapline._inputs import as_call
 from snapline._result import LinearFit
 
-if TYPE_CHECKING:
-    from numpy.typing import ArrayLike
-
 
 class OlsFit(LinearFit):
-    """The result of `ols`."""
+    """The result of `ols`: a `LinearFit`, with `coef`, `intercept` and so on.
+
+    Attributes:
+        rank: The rank of the columns of X, centred if there is an intercept.
+    """
 
     rank: int
-    """The rank of the columns of X, centred if there is an intercept."""
 
     _shown = ("rank",)
 
 
 class RidgeFit(LinearFit):
-    """The result of `ridge`."""
+    """The result of `ridge`: a `LinearFit`, with `coef`, `intercept` and so on, and `alpha`."""
 
     alpha: float
 

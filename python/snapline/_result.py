@@ -1,21 +1,22 @@
 """The base of every regression's result."""
 
-from __future__ import annotations
-
 import warnings
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from snapline._config import get_num_threads
 from snapline._errors import ConvergenceWarning, RankWarning
 from snapline._extension import native
-from snapline._inputs import as_array, column_names, in_fitted_order
+from snapline._frames import column_names, in_fitted_order
+from snapline._inputs import as_array
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
-
     from snapline._snapline_baseline import Outcome
+
+#: A float, or an array of them if y was 2-D. A union would make type checkers refuse either use.
+PerTarget: TypeAlias = Any
 
 #: Of the pickled state. A change to any result's fields raises it and adds a migration.
 _FORMAT_VERSION = 1
@@ -26,22 +27,24 @@ class LinearFit:
     """A fitted linear model. It is immutable, holds no training rows, and pickles.
 
     With a 2-D y of k columns, ``coef`` is (k, p), and the other values of a target are (k,).
+
+    Attributes:
+        coef: The coefficients, in the units of the data.
+        intercept: Zero if none was fitted.
+        rss: The weighted residual sum of squares.
+        r2: 1 - RSS / TSS, with TSS about the mean, or about zero if there is no intercept.
+        n_samples: The number of rows of positive weight.
+        feature_names: The names of the columns of X if it was a data frame, otherwise None.
+        method: The route that was taken.
     """
 
     coef: NDArray[np.float64]
-    """The coefficients, in the units of the data."""
-    intercept: float | NDArray[np.float64]
-    """Zero if none was fitted."""
-    rss: float | NDArray[np.float64]
-    """The weighted residual sum of squares."""
-    r2: float | NDArray[np.float64]
-    """1 - RSS / TSS, with TSS about the mean, or about zero if there is no intercept."""
+    intercept: PerTarget
+    rss: PerTarget
+    r2: PerTarget
     n_samples: int
-    """The number of rows of positive weight."""
     feature_names: tuple[str, ...] | None
-    """The names of the columns of X, if it had any."""
     method: str
-    """The route that was taken."""
 
     _shown: ClassVar[tuple[str, ...]] = ()
 
@@ -49,7 +52,7 @@ class LinearFit:
         raise TypeError(f"{type(self).__name__} is made by a model's function, such as ols(X, y).")
 
     @classmethod
-    def _from_native(cls, outcome: Outcome, X: object) -> Self:
+    def _from_native(cls, outcome: "Outcome", X: object) -> Self:
         """Must be called by the public function itself, for warnings to point at its caller."""
         fields, raised = outcome
         for code, message in raised:
@@ -60,12 +63,15 @@ class LinearFit:
         return fit
 
     def predict(self, X: ArrayLike) -> NDArray[np.float64]:
-        """Return ``X @ coef.T + intercept``. A 1-D X is one column, as it is in a fit."""
+        """Return ``X @ coef.T + intercept``. A 1-D X is one column, as it is in a fit.
+
+        If the fit and X both come from data frames, columns are matched by name.
+        """
         rows = as_array(in_fitted_order(X, self.feature_names), "X")
         if rows.ndim == 1 and self.coef.shape[-1] > 1:
             raise ValueError(
                 f"X has one dimension, so it is one column, but the fit has {self.coef.shape[-1]}. "
-                "For a single row, pass [x]."
+                "For a single row, pass X[[i]], or frame.iloc[[i]]."
             )
         return native.predict(rows, self.coef, self.intercept, get_num_threads())
 

@@ -12,6 +12,10 @@ Outcome: TypeAlias = tuple[dict[str, Any], list[tuple[str, str]]]
 VERSION: str
 COMPILER: str
 EIGEN_VERSION: str
+ELASTIC_NET_TOL: float
+ELASTIC_NET_MAX_ITER: int
+DLS_TOL: float
+DLS_MAX_ITER: int
 
 def ols(call: Call, fit_intercept: bool, method: str, /) -> Outcome: ...
 def ridge(call: Call, alpha: float, fit_intercept: bool, method: str, /) -> Outcome: ...
@@ -20,14 +24,12 @@ def elastic_net(
     alpha: float,
     l1_ratio: float,
     fit_intercept: bool,
-    tol: float | None,
-    max_iter: int | None,
+    tol: float,
+    max_iter: int,
     /,
 ) -> Outcome: ...
 def tls(call: Call, fit_intercept: bool, method: str, /) -> Outcome: ...
-def dls(
-    call: Call, fit_intercept: bool, method: str, tol: float | None, max_iter: int | None, /
-) -> Outcome: ...
+def dls(call: Call, fit_intercept: bool, method: str, tol: float, max_iter: int, /) -> Outcome: ...
 def predict(
     X: NDArray[Any],
     coef: NDArray[np.float64],

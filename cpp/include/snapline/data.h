@@ -82,7 +82,7 @@ struct Data {
   MatrixView x;
   /// The targets, one in each column.
   MatrixView y;
-  /// One non-negative weight for each row. Whole weights act as repeated rows.
+  /// One non-negative weight for each row. Integer weights act as repeated rows.
   std::optional<MatrixView> sample_weight = std::nullopt;
 };
 

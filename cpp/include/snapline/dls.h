@@ -10,7 +10,8 @@ struct DlsOptions {
   /// The intercept's column is exact: it takes no correction.
   bool fit_intercept = true;
   Method method = Method::kAlternating;
-  /// Stop once a step changes the coefficients by less than this, relatively.
+  /// Stop once a step changes the objective by less than this share of its distance from its
+  /// limit, sigma_min(X)^2. The coefficients then change by about as little.
   double tol = 1e-12;
   Index max_iter = 200;
 };

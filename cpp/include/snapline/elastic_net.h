@@ -23,7 +23,7 @@ struct ElasticNetOptions : LassoOptions {
 struct ElasticNetFit : LinearFit {
   double alpha = 0.0;
   double l1_ratio = 0.0;
-  /// For each target, a bound on how far the objective is above its minimum.
+  /// For each target, a bound on how far the objective is above its minimum, up to rounding.
   VectorXd duality_gap;
   /// Whether every gap met `tol`. If not, there is a `kNotConverged` warning.
   bool converged = true;

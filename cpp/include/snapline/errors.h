@@ -75,7 +75,7 @@ struct Warning {
 
   Code code;
   std::string message;
-  /// The columns of X that are concerned, ascending.
+  /// The columns of X that are concerned, ascending; with too few rows, it may be all of them.
   std::vector<Index> columns;
 };
 

@@ -54,11 +54,12 @@ void require_finite(const char* name, const MatrixView& values, Team& team) {
         const double value = value_at(values, i, j);
         if (std::isfinite(value)) continue;
         const bool has_columns = values.cols > 1 || std::string(name) == "X";
-        throw InvalidInput(
-            name,
-            text("has ", std::isnan(value) ? "a NaN" : "an infinity", " in row ", i,
-                 has_columns ? text(", column ", j) : "", ". Every value must be finite."),
-            i, j);
+        throw InvalidInput(name,
+                           text("has ", std::isnan(value) ? "a NaN" : "an infinity", " in row ", i,
+                                has_columns ? text(", column ", j) : "",
+                                std::isnan(value) ? ". Drop or fill the rows with missing values."
+                                                  : ". Every value must be finite."),
+                           i, j);
       }
     }
   });

@@ -1,5 +1,6 @@
 #include "data/design.h"
 
+#include <cmath>
 #include <utility>
 #include <vector>
 
@@ -137,19 +138,19 @@ MatrixXd Design::row_gram(const Indices& indices, Team& team) const {
 void measure_columns(Scaling& scaling, Team& team) {
   const Table& table = scaling.table();
   const VectorXd roots = root_weights(table);
-  VectorXd sums = VectorXd::Zero(table.cols());
-  VectorXd squares(table.cols());
   const Pass pass = column_pass(table.rows(), table.cols(), 2);
-  for (bool accepted = false; !accepted; accepted = scaling.accept(sums, squares, team)) {
+  scaling.settle(team, [&] {
+    ColumnSums sums{VectorXd::Zero(table.cols()), VectorXd(table.cols())};
     for_each_panel(pass, table.rows(), team, [&](Index, Range panel, const Block& block) {
       scaling.pack({0, table.rows()}, panel, roots.data(), block);
       for (Index j = 0; j < panel.size; ++j) {
         const auto column = block.vector(j, block.depth);
-        if (table.has_intercept()) sums[panel.first + j] = column.dot(roots);
-        squares[panel.first + j] = column.squaredNorm();
+        if (table.has_intercept()) sums.totals[panel.first + j] = column.dot(roots);
+        sums.squares[panel.first + j] = column.squaredNorm();
       }
     });
-  }
+    return sums;
+  });
 }
 
 VectorXd root_weights(const Table& table) {
@@ -177,7 +178,7 @@ MatrixXd with_padding(const MatrixXd& vectors) {
 }
 
 VectorXd reciprocals(const VectorXd& values) {
-  return values.unaryExpr([](double value) { return value > 0 ? 1 / value : 0.0; });
+  return values.unaryExpr([](double value) { return std::isnormal(value) ? 1 / value : 0.0; });
 }
 
 }  // namespace snapline::internal

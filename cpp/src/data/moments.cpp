@@ -1,6 +1,8 @@
 #include "data/moments.h"
 
+#include <algorithm>
 #include <array>
+#include <utility>
 
 #include "data/blocks.h"
 
@@ -40,23 +42,30 @@ class PackedRows : public RowSource {
 }  // namespace
 
 Moments::Moments(Scaling& scaling, Form form, Team& team)
-    : size_(scaling.table().cols()), predictors_(scaling.table().predictors()) {
-  const bool centred = scaling.table().has_intercept();
-  VectorXd totals = VectorXd::Zero(size_);
-  VectorXd squares;
-  for (bool accepted = false; !accepted; accepted = scaling.accept(totals, squares, team)) {
-    sums_ = reduce(PackedRows(scaling.table(), scaling), form, team);
-    if (centred) totals = sums_.row(0).tail(size_) * (form == Form::kGram ? 1 : sums_(0, 0));
-    if (form == Form::kGram) {
-      squares = sums_.diagonal().tail(size_);
-    } else {
-      squares = sums_.rightCols(size_).colwise().squaredNorm();
+    : ones_(scaling.table().has_intercept() ? 1 : 0),
+      predictors_(scaling.table().predictors()),
+      targets_(scaling.table().targets()) {
+  const Index size = predictors_ + targets_;
+  VectorXd totals = VectorXd::Zero(size);
+  scaling.settle(team, [&] {
+    // No model needs the products of one target with another.
+    auto [leading, trailing_squares] =
+        reduce_leading(PackedRows(scaling.table(), scaling), ones_ + predictors_ + 1, form, team);
+    sums_ = std::move(leading);
+    const bool is_gram = form == Form::kGram;
+    if (ones_ > 0) totals = sums_.row(0).tail(size) * (is_gram ? 1 : sums_(0, 0));
+    VectorXd squares(size);
+    for (Index j = ones_; j < sums_.rows(); ++j) {
+      squares[j - ones_] = is_gram ? sums_(j, j) : sums_.col(j).squaredNorm();
     }
-  }
+    squares.tail(trailing_squares.size()) = trailing_squares;
+    return ColumnSums{totals, std::move(squares)};
+  });
 
-  if (!centred || form != Form::kGram) return;
-  for (Index j = 0; j < size_; ++j) {
-    sums_.col(j + 1).segment(1, j + 1) -= scaling.offset()[j] * totals.head(j + 1);
+  if (ones_ == 0 || form != Form::kGram) return;
+  for (Index j = 0; j < size; ++j) {
+    const Index height = std::min(j + 1, sums_.rows() - 1);
+    sums_.col(j + 1).segment(1, height) -= scaling.offset()[j] * totals.head(height);
   }
 }
 

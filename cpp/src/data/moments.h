@@ -12,18 +12,21 @@ class Moments {
   /// One pass over the table, unless the scaling has to be improved.
   Moments(Scaling& scaling, Form form, Team& team);
 
-  /// The upper triangle of the Gram matrix or of its factor, as was asked for.
-  [[nodiscard]] auto matrix() const { return sums_.bottomRightCorner(size_, size_); }
-  /// The part for X with X, and for X with y.
-  [[nodiscard]] auto xx() const { return matrix().topLeftCorner(predictors_, predictors_); }
+  /// Parts of the upper triangle of the Gram matrix or of its factor, as was asked for: X with X,
+  /// X with y, and the whole, which is there only for a single target.
+  [[nodiscard]] auto xx() const { return sums_.block(ones_, ones_, predictors_, predictors_); }
   [[nodiscard]] auto xy() const {
-    return matrix().topRightCorner(predictors_, size_ - predictors_);
+    return sums_.block(ones_, ones_ + predictors_, predictors_, targets_);
+  }
+  [[nodiscard]] auto whole() const {
+    return sums_.block(ones_, ones_, predictors_ + 1, predictors_ + 1);
   }
 
  private:
-  Index size_;
-  Index predictors_;
   /// With an intercept, the first row and column are those of a column of ones.
+  Index ones_;
+  Index predictors_;
+  Index targets_;
   MatrixXd sums_;
 };
 

@@ -17,9 +17,9 @@ constexpr Index kNarrowBlockRows = 192;
 constexpr Index kPackedTogether = 64;
 
 /// Each segment has an accumulator; together they stay far smaller than the data.
-Index max_segments(const RowSource& source, Form form) {
-  if (source.rows < (form == Form::kFactor ? 8 : 4) * source.cols) return 1;
-  return std::clamp<Index>(source.rows / (128 * source.cols) * 2, 2, kMaxSegments);
+Index max_segments(Index rows, Index leading, Form form) {
+  if (rows < (form == Form::kFactor ? 8 : 4) * leading) return 1;
+  return std::clamp<Index>(rows / (128 * leading) * 2, 2, kMaxSegments);
 }
 
 Index block_rows(const RowSource& source, Form form) {
@@ -52,57 +52,76 @@ void pack_block(const RowSource& source, Range rows, const Block& block, Team& t
   });
 }
 
-/// Adds the rows of `pass` in one segment to `sum`, which for a factor is the transpose of R.
+/// Adds the rows of `pass` in one segment to `sums`, where a factor is held as its transpose.
 /// The segment is worked on by one thread, or else each of its blocks by the whole team.
 void add_segment(const RowSource& source, const Pass& pass, Index segment, Form form, bool together,
-                 MatrixXd& sum, Team& team) {
+                 MatrixXd& sums, VectorXd& trailing_squares, Team& team) {
   BlockBuffer buffer(pass.block_rows(), source.cols);
   const auto add_block = form == Form::kGram ? add_gram : add_to_factor;
+  const Index leading = source.cols - trailing_squares.size();
   pass.for_each_block(segment, team, [&](Range rows, Range next) {
     const Block block = buffer.block(rows.size, source.cols);
     pack_block(source, rows, block, team);
+    for (Index j = leading; j < block.cols; ++j) {
+      trailing_squares[j - leading] += block.vector(j, block.depth).squaredNorm();
+    }
     const bool prefetch = !together && next.size > 0;
-    add_block(block, sum, prefetch ? Prefetcher(source.memory(next)) : Prefetcher(), team);
+    add_block(block, sums, prefetch ? Prefetcher(source.memory(next)) : Prefetcher(), team);
   });
 }
 
-void merge(MatrixXd& sum, const MatrixXd& part, Form form, Team& team) {
+void merge(CrossProducts& sums, const CrossProducts& part, Form form, Team& team) {
+  sums.trailing_squares += part.trailing_squares;
   if (form == Form::kGram) {
-    sum += part;
+    sums.leading += part.leading;
   } else {
-    const MatrixRows rows(part.transpose());
-    add_segment(rows, Pass(part.rows(), kMaxBlockRows, 0), 0, form, true, sum, team);
+    const MatrixRows rows(part.leading.transpose());
+    VectorXd none;
+    add_segment(rows, Pass(rows.rows, kMaxBlockRows, 0), 0, form, true, sums.leading, none, team);
   }
 }
 
 }  // namespace
 
-MatrixXd reduce(const RowSource& source, Form form, Team& team) {
+CrossProducts reduce_leading(const RowSource& source, Index count, Form form, Team& team) {
+  const Index leading = std::min(source.cols, divide_up(count, kWholePanels) * kWholePanels);
   const auto width = static_cast<double>(source.cols);
-  const double work_per_row = width * (kPackWork + (form == Form::kGram ? width / 2 : 2 * width));
-  const Pass pass(source.rows, block_rows(source, form), work_per_row, max_segments(source, form));
+  const double entries = static_cast<double>(leading) * (width - static_cast<double>(leading) / 2);
+  const double work_per_row = kPackWork * width + (form == Form::kGram ? 1 : 4) * entries;
+  const Pass pass(source.rows, block_rows(source, form), work_per_row,
+                  max_segments(source.rows, leading, form));
 
-  std::vector<MatrixXd> sums(pass.segments());
-  if (sums.empty()) return MatrixXd::Zero(source.cols, source.cols);
-  for (MatrixXd& sum : sums) sum = allocate(source.cols, source.cols, "the cross products");
+  std::vector<CrossProducts> parts(std::max<Index>(pass.segments(), 1));
+  for (CrossProducts& part : parts) {
+    part.leading = allocate(leading, source.cols, "the cross products");
+    if (form == Form::kFactor) part.leading.resize(source.cols, leading);
+  }
   // Threads that share a block pass it between their caches, so they do that only if there are too
   // few segments to go round. The sums are the same either way.
   const bool together = source.cols > kNarrow && team.size() > pass.segments();
-  team.parallel_for(pass.segments(), together ? 0 : pass.work(), [&](Index segment) {
-    sums[segment].setZero();
-    add_segment(source, pass, segment, form, together, sums[segment], team);
-  });
+  team.parallel_for(static_cast<Index>(parts.size()), together ? 0 : pass.work(),
+                    [&](Index segment) {
+                      auto& [sums, squares] = parts[segment];
+                      sums.setZero();
+                      squares.setZero(source.cols - leading);
+                      add_segment(source, pass, segment, form, together, sums, squares, team);
+                    });
 
   // In pairs, so that errors grow with the logarithm of the number of segments.
-  const double merge_work = width * (form == Form::kGram ? width : work_per_row);
+  const double merge_work =
+      static_cast<double>(leading) * (form == Form::kGram ? width : work_per_row);
   for (Index gap = 1; gap < pass.segments(); gap *= 2) {
     const Index pairs = divide_up(pass.segments() - gap, 2 * gap);
     team.parallel_for(pairs, static_cast<double>(pairs) * merge_work, [&](Index pair) {
-      merge(sums[2 * gap * pair], sums[2 * gap * pair + gap], form, team);
+      merge(parts[2 * gap * pair], parts[2 * gap * pair + gap], form, team);
     });
   }
-  if (form == Form::kFactor) sums[0].transposeInPlace();
-  return std::move(sums[0]);
+  if (form == Form::kFactor) parts[0].leading.transposeInPlace();
+  return std::move(parts[0]);
+}
+
+MatrixXd reduce(const RowSource& source, Form form, Team& team) {
+  return reduce_leading(source, source.cols, form, team).leading;
 }
 
 MatrixXd reduce(const MatrixView& matrix, Form form, Team& team) {

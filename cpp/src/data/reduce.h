@@ -35,7 +35,18 @@ class RowSource {
   Index cols;
 };
 
-/// The cross products of the columns, in one pass.
+struct CrossProducts {
+  /// The first rows of the triangle.
+  MatrixXd leading;
+  /// The sums of squares of the columns whose rows were left out.
+  VectorXd trailing_squares;
+};
+
+/// The cross products of all columns with the first `count`, in one pass. It may include a few
+/// more.
+CrossProducts reduce_leading(const RowSource& source, Index count, Form form, Team& team);
+
+/// The whole triangle.
 MatrixXd reduce(const RowSource& source, Form form, Team& team);
 MatrixXd reduce(const MatrixView& matrix, Form form, Team& team);
 

@@ -11,6 +11,9 @@ constexpr Index kResidualRows = 128;
 constexpr Index kWidestBlock = 512;
 constexpr Index kStripe = 4;
 constexpr double kExtendedWork = 32;
+// Further from zero than this, in standard deviations, even double-double residuals are noise.
+// Only a row that outweighs all others by far can bring that about.
+constexpr double kMaxLevel = 1e23;
 
 /// Adds blocks of rows to the sums of one segment.
 class Summer {
@@ -110,6 +113,10 @@ ExtendedTerms with_intercept(const Scaling& scaling, Index target,
 std::vector<ResidualSums> sum_residuals(const Scaling& scaling,
                                         const std::vector<ExtendedTerms>& terms, Team& team) {
   const Table& table = scaling.table();
+  for (Index j = 0; j < table.cols() && table.is_weighted(); ++j) {
+    if (scaling.level(j) > kMaxLevel) table.refuse_weight_spread();
+  }
+
   const auto width = static_cast<double>(table.predictors() + 2);
   const double work = width * (kPackWork + kExtendedWork * static_cast<double>(table.targets()));
   // The segments' sums stay far smaller than the data.

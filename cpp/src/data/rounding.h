@@ -4,6 +4,9 @@
 
 namespace snapline::internal {
 
+/// Whether this is a floating-point type with fewer digits than a double.
+bool is_narrow(ScalarType type);
+
 /// For each column of [X y], the rounding that it carried in its own type, before it was centred,
 /// relative to its centred norm. Whole numbers carry none, but finding that out takes a pass over
 /// the rows, which is made only for the columns whose rounding would reach `relevant`.

@@ -25,17 +25,9 @@ constexpr double kMaxCancellation = 16;
 /// The largest absolute value in each of these columns, over the rows of positive weight.
 VectorXd magnitudes(const Table& table, const Indices& columns, Team& team) {
   VectorXd largest = VectorXd::Zero(static_cast<Index>(columns.size()));
-  const Pass pass(table.rows(), kMaxBlockRows, kPackWork * static_cast<double>(largest.size()), 1);
-  BlockBuffer buffer(pass.block_rows(), 2);
-  pass.for_each_block(0, team, [&](Range rows, Range /*next*/) {
-    const Block block = buffer.block(rows.size, 1);
-    double* weights = block.col(1);
-    table.read_weights(rows, weights);
-    for (Index k = 0; k < largest.size(); ++k) {
-      table.pack(rows, {columns[k], 1}, {}, block);
-      clear_unweighted(weights, block);
-      largest[k] = std::max(largest[k], block.vector(0, block.depth).cwiseAbs().maxCoeff());
-    }
+  table.scan_columns(columns, team, [&](Index k, const Eigen::Map<VectorXd>& values) {
+    largest[k] = std::max(largest[k], values.cwiseAbs().maxCoeff());
+    return true;
   });
   return largest;
 }
@@ -108,9 +100,8 @@ bool Scaling::bring_into_range(const VectorXd& squares, Team& team) {
   return changed;
 }
 
-bool Scaling::accept(const VectorXd& sums, const VectorXd& squares, Team& team) {
-  if (!std::exchange(in_range_, true) && bring_into_range(squares, team)) return false;
-
+bool Scaling::measure(const ColumnSums& column_sums) {
+  const auto& [sums, squares] = column_sums;
   offset_ = sums / table_->weight_sum();
   norm_.resize(sums.size());
   double cancellation = 0;
@@ -120,15 +111,11 @@ bool Scaling::accept(const VectorXd& sums, const VectorXd& squares, Team& team) 
     if (removed > cancellation * centred && centred > 0) cancellation = removed / centred;
     norm_[j] = std::sqrt(centred);
   }
-  if (cancellation > kMaxCancellation && shifts_left_-- > 0) {
-    shift_ += offset_;
-    return false;
-  }
 
   // Rounding errors add up like a random walk over the blocks of a segment.
   const double steps = static_cast<double>(table_->rows()) / (kMaxBlockRows * kMaxSegments);
   arithmetic_error_ = kEpsilon * (1 + std::sqrt(steps) / 2) * (1 + cancellation);
-  return true;
+  return cancellation > kMaxCancellation;
 }
 
 void Scaling::pack(const Table& sample, Range rows, Range cols, const double* roots,

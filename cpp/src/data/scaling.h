@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "data/table.h"
 
@@ -9,13 +10,19 @@ namespace snapline::internal {
 
 constexpr double kEpsilon = std::numeric_limits<double>::epsilon();
 
+/// The weighted sums, and sums of squares, of a table's packed columns.
+struct ColumnSums {
+  VectorXd totals;
+  VectorXd squares;
+};
+
 /// How the columns of a table are brought into range and near zero as they are packed:
 ///
 ///     packed = (value * scale - shift) * sqrt(weight)
 ///
 /// Scales are powers of two, so they are exact, and they are 1 unless squares would leave the range
 /// of a double. Shifts are guessed from a few rows. A pass over the table then shows whether both
-/// were good enough: `do { pass } while (!scaling.accept(its sums))`.
+/// were good enough; see `settle`.
 ///
 /// Solvers work in these packed units, and in those of the table's scaled weights.
 class Scaling {
@@ -24,9 +31,17 @@ class Scaling {
   /// scaled so that it overflows.
   Scaling(const Table& table, double root_penalty);
 
-  /// Takes the weighted sums, and sums of squares, of the packed columns. If they lost digits,
-  /// improves the scaling and returns false. Throws `InvalidInput` if the table is not finite.
-  [[nodiscard]] bool accept(const VectorXd& sums, const VectorXd& squares, Team& team);
+  /// Calls `pass`, which reads the table and returns its `ColumnSums`. If they lost digits,
+  /// improves the scaling and calls it again. Throws `InvalidInput` if the table is not finite.
+  template <typename TablePass>
+  void settle(Team& team, const TablePass& pass) {
+    ColumnSums sums = pass();
+    if (!std::exchange(in_range_, true) && bring_into_range(sums.squares, team)) sums = pass();
+    for (int shifts = 0; measure(sums) && shifts < kMaxShifts; ++shifts) {
+      shift_ += offset_;
+      sums = pass();
+    }
+  }
 
   /// Packs part of the table, given the square roots of the weights of those rows.
   void pack(Range rows, Range cols, const double* roots, const Block& target) const {
@@ -44,13 +59,23 @@ class Scaling {
   [[nodiscard]] const VectorXd& offset() const { return offset_; }
   /// The norm of each packed column, once centred; exactly zero for a constant.
   [[nodiscard]] const VectorXd& norm() const { return norm_; }
+  /// How far a column's mean is from zero, in standard deviations; zero for a constant.
+  [[nodiscard]] double level(Index j) const {
+    return norm_[j] > 0
+               ? std::abs(shift_[j] + offset_[j]) * std::sqrt(table_->weight_sum()) / norm_[j]
+               : 0;
+  }
   /// The norms of the predictors without their scales.
   [[nodiscard]] VectorXd unscaled_norms() const;
   /// The relative error to expect in a sum over the packed rows.
   [[nodiscard]] double arithmetic_error() const { return arithmetic_error_; }
 
  private:
+  static constexpr int kMaxShifts = 2;
+
   void guess_shifts();
+  /// Sets the offsets and norms. Returns whether the shifts were so poor that digits cancelled.
+  bool measure(const ColumnSums& column_sums);
   /// Returns whether the table must be read again.
   bool bring_into_range(const VectorXd& squares, Team& team);
   [[nodiscard]] double capped_scale(Index j, int exponent) const;
@@ -65,7 +90,6 @@ class Scaling {
   /// Once the table is known to be finite, rows of zero weight are cleared: they could overflow.
   bool known_finite_ = false;
   bool in_range_ = false;
-  int shifts_left_ = 2;
 };
 
 }  // namespace snapline::internal

@@ -1,7 +1,9 @@
 #include "data/table.h"
 
+#include <algorithm>
 #include <array>
 #include <cmath>
+#include <limits>
 
 #include "data/blocks.h"
 #include "data/checks.h"
@@ -52,6 +54,7 @@ void Table::survey_weights(const MatrixView& weights, Team& team) {
   samples_ = 0;
   double sum = 0;
   double largest = 0;
+  double smallest = std::numeric_limits<double>::max();
   alignas(64) std::array<double, kMaxBlockRows> buffer;
   Pass(rows(), kMaxBlockRows, kPackWork, 1).for_each_block(0, team, [&](Range block, Range) {
     read_weights(block, buffer.data());
@@ -60,6 +63,8 @@ void Table::survey_weights(const MatrixView& weights, Team& team) {
     const double least = values.minCoeff();
     if (least < 0 || !std::isfinite(sum)) refuse_weights(weights, team);
     samples_ += least > 0 ? block.size : (values > 0).count();
+    smallest =
+        std::min(smallest, least > 0 ? least : (values > 0).select(values, smallest).minCoeff());
     if (values.maxCoeff() > largest) {
       largest = values.maxCoeff(&heaviest_row_);
       heaviest_row_ += block.first;
@@ -69,6 +74,7 @@ void Table::survey_weights(const MatrixView& weights, Team& team) {
     throw InvalidInput("sample_weight", "is zero in every row. At least one must be positive.");
   }
 
+  weight_spread_ = largest / smallest;
   // An even power leaves the square roots' bits as they are.
   const int exponent = std::max(std::ilogb(largest), -kMaxWeightExponent) / 2 * 2;
   if (std::abs(exponent) > kPlainWeightExponent) weight_exponent_ = -exponent;
@@ -108,6 +114,35 @@ void Table::pack(Range rows, Range cols, const Transform& transform, const Block
   };
   pack_part(x(), 0);
   pack_part(y(), predictors());
+}
+
+Indices Table::scan_columns(
+    const Indices& columns, Team& team,
+    const std::function<bool(Index, const Eigen::Map<VectorXd>&)>& visit) const {
+  Indices left = all_indices(static_cast<Index>(columns.size()));
+  const Pass pass(rows(), kMaxBlockRows, kPackWork * static_cast<double>(columns.size()), 1);
+  BlockBuffer buffer(pass.block_rows(), 2);
+  pass.for_each_block(0, team, [&](Range block_rows, Range /*next*/) {
+    if (left.empty()) return;
+    const Block block = buffer.block(block_rows.size, 1);
+    double* weights = block.col(1);
+    read_weights(block_rows, weights);
+    const auto is_done = [&](Index k) {
+      pack(block_rows, {columns[k], 1}, {}, block);
+      clear_unweighted(weights, block);
+      return !visit(k, block.vector(0, block.depth));
+    };
+    left.erase(std::remove_if(left.begin(), left.end(), is_done), left.end());
+  });
+  for (Index& k : left) k = columns[k];
+  return left;
+}
+
+void Table::refuse_weight_spread() const {
+  throw InvalidInput("sample_weight",
+                     text("spans a ratio of ", weight_spread_,
+                          ", and the fit depends on rows that are too light for float64 to resolve "
+                          "beside the heaviest. Narrow its range."));
 }
 
 Table Table::thinned(Index count) const {

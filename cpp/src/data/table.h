@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include "kernels/block.h"
 #include "kernels/pack.h"
 #include "kernels/team.h"
@@ -29,6 +31,8 @@ class Table {
   /// The highest rank that the centred columns can have.
   [[nodiscard]] Index max_rank() const { return samples_ - (has_intercept_ ? 1 : 0); }
   [[nodiscard]] Index heaviest_row() const { return heaviest_row_; }
+  /// The largest weight over the smallest that is positive.
+  [[nodiscard]] double weight_spread() const { return weight_spread_; }
   /// Weights are read times 2 to this power, which keeps their products in range.
   [[nodiscard]] int weight_exponent() const { return weight_exponent_; }
   /// The sum of the weights as they are read.
@@ -41,10 +45,16 @@ class Table {
   /// Packs part of [X y]. The transform's scale and shift are indexed by the table's columns.
   void pack(Range rows, Range cols, const Transform& transform, const Block& target) const;
 
+  /// Calls visit(k, values) with a block of the raw column `columns[k]`, in which rows of zero
+  /// weight are zero, until that returns false or the column ends. Returns the columns that ended.
+  Indices scan_columns(const Indices& columns, Team& team,
+                       const std::function<bool(Index, const Eigen::Map<VectorXd>&)>& visit) const;
+
   /// A view of up to `count` evenly spread rows, for reading only.
   [[nodiscard]] Table thinned(Index count) const;
 
   void require_finite(Team& team) const;
+  [[noreturn]] void refuse_weight_spread() const;
 
  private:
   void survey_weights(const MatrixView& weights, Team& team);
@@ -55,6 +65,7 @@ class Table {
   Index heaviest_row_ = 0;
   int weight_exponent_ = 0;
   double weight_sum_;
+  double weight_spread_ = 1;
 };
 
 }  // namespace snapline::internal

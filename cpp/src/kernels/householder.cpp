@@ -96,7 +96,8 @@ class Panel {
 
 void add_to_factor(const Block& block, MatrixXd& lower, Prefetcher ahead, Team& team) {
   constexpr Index kGroupWidth = kPanelsInGroup * kTileCols;
-  const Range all{0, block.cols};
+  static_assert(kWholePanels % kTileCols == 0);
+  const Range all{0, lower.cols()};
   const Strided<double> factor = strided(lower);
   std::array<Panel, kPanelsInGroup> panels;  // NOLINT(*-member-init): `factor` sets each
   // One step for each reflection, and for each panel's action on a chunk.
@@ -115,7 +116,7 @@ void add_to_factor(const Block& block, MatrixXd& lower, Prefetcher ahead, Team& 
       }
     }
 
-    const Range rest{group.end(), all.end() - group.end()};
+    const Range rest{group.end(), block.cols - group.end()};
     const auto work = static_cast<double>(2 * rest.size * group.size * block.depth);
     // A thread that prefetches has the block to itself.
     const bool alone = ahead.has_work();

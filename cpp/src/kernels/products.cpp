@@ -129,8 +129,15 @@ void add_cross_products(const Block& a, const Block& b, Strided<double> out, dou
 }
 
 void add_gram(const Block& block, MatrixXd& gram, Prefetcher ahead, Team& team) {
-  const Index size = block.cols;
+  const Index size = gram.rows();
   const Strided<double> out = strided(gram);
+  const Range beyond{size, block.cols - size};
+  const auto work_beyond = static_cast<double>(size * beyond.size * block.depth);
+  team.parallel_for(beyond.pieces(kTileCols), work_beyond, [&](Index task) {
+    const Range strip = beyond.piece(task, kTileCols);
+    add_cross_products(block.columns({0, size}), block.columns(strip), out.from(0, strip.first));
+  });
+
   const Index strips = divide_up(size, kTileCols);
   ahead.pace(size * size / (Index{2} * kTileRows * kTileCols));
 

@@ -22,8 +22,8 @@ inline Strided<double> strided(MatrixXd& matrix) { return {matrix.data(), matrix
 /// out += sign * a' b.
 void add_cross_products(const Block& a, const Block& b, Strided<double> out, double sign = 1);
 
-/// Adds the upper triangle of block' block to that of `gram`. Each entry is summed by one thread,
-/// in an order that does not depend on the team.
+/// Adds the upper triangle of block' block to that of `gram`, which may hold only its first rows.
+/// Each entry is summed by one thread, in an order that does not depend on the team.
 void add_gram(const Block& block, MatrixXd& gram, Prefetcher ahead, Team& team);
 
 /// out += a * factors', where `factors` has a row for each column of `out`.

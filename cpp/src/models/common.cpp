@@ -1,8 +1,10 @@
 #include "models/common.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "data/checks.h"
+#include "data/rounding.h"
 
 namespace snapline::internal {
 namespace {
@@ -18,6 +20,17 @@ double times_power_of_two(double value, int exponent) {
 [[noreturn]] void refuse_range(const std::string& what) {
   throw NoSolution(NoSolution::Cause::kOutOfRange,
                    what + " is beyond the range of float64. Change the units of X or y.");
+}
+
+std::string name_columns(const Indices& columns) {
+  std::string names = columns.size() == 1 ? "column " : "columns ";
+  const std::size_t named = std::min(columns.size(), kMaxNamedColumns);
+  for (std::size_t k = 0; k < named; ++k) {
+    if (k > 0) names += k + 1 == columns.size() ? " and " : ", ";
+    names += std::to_string(columns[k]);
+  }
+  if (named < columns.size()) names += text(" and ", columns.size() - named, " more");
+  return names;
 }
 
 }  // namespace
@@ -59,18 +72,21 @@ void fill_fit(LinearFit& fit, const Scaling& scaling, const Solution& solution, 
   }
 }
 
-std::string describe_dependence(const Table& table, const Indices& columns) {
-  if (columns.size() == 1) {
-    return text("column ", columns[0], table.has_intercept() ? " is constant" : " is zero");
+std::string describe_dependence(const Scaling& scaling, const Indices& columns) {
+  const Table& table = scaling.table();
+  const bool one = columns.size() == 1;
+  const std::string subject = name_columns(columns) + (one ? " is" : " are");
+  const char* constant = table.has_intercept() ? " constant" : " zero";
+  const auto is_constant = [&](Index j) { return scaling.norm()[j] == 0; };
+  if (std::all_of(columns.begin(), columns.end(), is_constant)) return subject + constant;
+
+  const char* dependent =
+      table.has_intercept() ? " linearly dependent once centred" : " linearly dependent";
+  const char* rounding = one ? " to within float64 rounding" : "";
+  if (is_narrow(table.x().type)) {
+    rounding = " to within the rounding of X's dtype (if the values are exact, pass float64)";
   }
-  std::string names = "columns ";
-  const std::size_t named = std::min(columns.size(), kMaxNamedColumns);
-  for (std::size_t k = 0; k < named; ++k) {
-    if (k > 0) names += k + 1 == columns.size() ? " and " : ", ";
-    names += std::to_string(columns[k]);
-  }
-  if (named < columns.size()) names += text(" and ", columns.size() - named, " more");
-  return names + " are linearly dependent" + (table.has_intercept() ? " once centred" : "");
+  return subject + (one ? constant : dependent) + rounding;
 }
 
 }  // namespace snapline::internal

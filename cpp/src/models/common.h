@@ -15,6 +15,6 @@ void require_stopping_rule(double tol, Index max_iter);
 void fill_fit(LinearFit& fit, const Scaling& scaling, const Solution& solution, Method method);
 
 /// Such as "column 3 is constant", or "columns 0, 1 and 4 are linearly dependent".
-std::string describe_dependence(const Table& table, const Indices& columns);
+std::string describe_dependence(const Scaling& scaling, const Indices& columns);
 
 }  // namespace snapline::internal

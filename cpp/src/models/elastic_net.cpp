@@ -30,21 +30,20 @@ struct Surrogate {
 };
 
 Surrogate reduce_to_factor(Scaling& scaling, Team& team) {
-  const Index p = scaling.table().predictors();
-  const Index k = scaling.table().targets();
+  const auto surrogate = [&](MatrixXd factor, const MatrixXd& targets) {
+    VectorXd unreachable = scaling.norm().tail(targets.cols()).cwiseAbs2();
+    unreachable -= targets.colwise().squaredNorm();
+    return Surrogate{std::move(factor), with_padding(targets), unreachable.cwiseMax(0)};
+  };
   {
     const Moments moments(scaling, Form::kGram, team);
     const std::optional<Triangle> triangle = Triangle::of_gram(moments.xx(), team);
     if (triangle && triangle->gram_error(scaling.arithmetic_error()) <= kMaxGramError) {
-      const MatrixXd targets = triangle->solve_transposed(moments.xy());
-      VectorXd unreachable = moments.matrix().diagonal().tail(k);
-      unreachable -= targets.colwise().squaredNorm();
-      return {triangle->upper(), with_padding(targets), unreachable.cwiseMax(0)};
+      return surrogate(triangle->upper(), triangle->solve_transposed(moments.xy()));
     }
   }
   const Moments moments(scaling, Form::kFactor, team);
-  return {moments.xx(), with_padding(moments.xy()),
-          moments.matrix().block(p, p, k, k).colwise().squaredNorm()};
+  return surrogate(moments.xx(), moments.xy());
 }
 
 Surrogate surrogate_for(Scaling& scaling, Team& team) {
@@ -117,7 +116,9 @@ void fit_sparse(ElasticNetFit& fit, const Table& table, const ElasticNetOptions&
     const auto [point, gap] = solve_sparse(problem, options.tol, budget);
 
     coef.col(k) = point.coef.cwiseProduct(factors) * spread;
-    rss[k] = point.residual.squaredNorm() * squares + surrogate.unreachable[k];
+    const double explained = problem.target.squaredNorm() - point.residual.squaredNorm();
+    rss[k] =
+        explained > 0 ? point.residual.squaredNorm() * squares + surrogate.unreachable[k] : squares;
     fit.duality_gap[k] =
         std::ldexp(gap * squares / table.weight_sum(), -2 * scaling.exponent(p + k));
     fit.n_iter = std::max(fit.n_iter, budget.spent());

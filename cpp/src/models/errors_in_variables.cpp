@@ -45,10 +45,10 @@ double singular_value_error(const Scaling& scaling, const VectorXd& noise, doubl
 std::optional<FactoredRegression> factor_by_gram(Scaling& scaling, Team& team) {
   const Index p = scaling.table().predictors();
   const Moments moments(scaling, Form::kGram, team);
-  const std::optional<Triangle> whole = Triangle::of_gram(moments.matrix(), team);
+  const std::optional<Triangle> whole = Triangle::of_gram(moments.whole(), team);
   if (!whole || scaling.norm().minCoeff() == 0) return std::nullopt;
   const VectorXd noise = column_noise(scaling, whole->smallest(), team);
-  if (!is_clear_of(whole->smallest(), noise.maxCoeff())) return std::nullopt;
+  if (!is_clear_of(whole->smallest(), noise)) return std::nullopt;
 
   const MatrixXd& factor = whole->upper();
   FactoredRegression problem{Triangle(factor.topLeftCorner(p, p)), factor.col(p).head(p),
@@ -76,18 +76,18 @@ void require_independent(const Model& model, const Scaling& scaling,
                          std::sqrt(scaling.table().samples()) * scaling.norm()[p];
   const bool fits = std::hypot(missed, problem.remainder) <= unclear;
   refuse(model, fits ? Cause::kNotUnique : Cause::kDoesNotExist,
-         describe_dependence(scaling.table(), basis.entangled()) + ". Drop the redundant columns.");
+         describe_dependence(scaling, basis.entangled()) + ". Drop the redundant columns.");
 }
 
 FactoredRegression factor_by_qr(const Model& model, Scaling& scaling, Team& team) {
   const Index p = scaling.table().predictors();
   const Moments moments(scaling, Form::kFactor, team);
-  FactoredRegression problem{Triangle(moments.xx()), moments.xy(), std::abs(moments.matrix()(p, p)),
+  FactoredRegression problem{Triangle(moments.xx()), moments.xy(), std::abs(moments.whole()(p, p)),
                              scaling.scale()};
   const double smallest = problem.predictors.smallest();
-  // A tie can turn on rounding of any size, so whole numbers are always looked for.
+  // A tie can hinge on rounding of any size, so whole numbers are always looked for.
   const VectorXd noise = column_noise(scaling, 0, team);
-  if (!is_clear_of(smallest, noise.head(p).maxCoeff())) {
+  if (!is_clear_of(smallest, noise.head(p))) {
     require_independent(model, scaling, problem, noise, team);
   }
   problem.error = singular_value_error(scaling, noise, smallest);

@@ -10,11 +10,16 @@ namespace snapline {
 namespace internal {
 namespace {
 
-Warning rank_warning(const Table& table, const LeastSquares& result) {
+Warning rank_warning(const Scaling& scaling, const LeastSquares& result) {
+  const Table& table = scaling.table();
+  const std::string cause =
+      result.rank == table.max_rank()
+          ? text("with only ", count_of(table.samples(), "row"),
+                 ", the columns cannot be independent (ridge and the lasso suit such data)")
+          : describe_dependence(scaling, result.entangled);
   return {Warning::Code::kRankDeficient,
           text("X has ", count_of(table.predictors(), "column"), " but rank ", result.rank, ": ",
-               describe_dependence(table, result.entangled),
-               ". Of all the best fits, this is the one of least norm."),
+               cause, ". Of all the best fits, this is the one of least norm."),
           result.entangled};
 }
 
@@ -49,7 +54,7 @@ Index fit_least_squares(LinearFit& fit, const Table& table, const RidgePenalty& 
 
   fill_fit(fit, scaling, result->solution, method);
   if (penalty.is_zero() && result->rank < table.predictors()) {
-    fit.warnings.push_back(rank_warning(table, *result));
+    fit.warnings.push_back(rank_warning(scaling, *result));
   }
   return result->rank;
 }

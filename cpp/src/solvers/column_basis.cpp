@@ -15,9 +15,9 @@ namespace snapline::internal {
 namespace {
 
 // Exactly dependent columns leave remainders of a few times the arithmetic error.
-constexpr double kNoiseMargin = 32;
+constexpr double kNoiseMargin = 16;
 // The estimate of the smallest singular value can be a few times too high.
-constexpr double kClearMargin = 8;
+constexpr double kClearMargin = 4;
 constexpr Index kExpressedTogether = 64;
 
 /// Back substitution that takes a right-hand side within `tolerance` of zero as zero. Left in, such
@@ -37,12 +37,15 @@ double decomposition_noise(const Scaling& scaling) {
 
 VectorXd column_noise(const Scaling& scaling, double smallest, Team& team) {
   const double floor = decomposition_noise(scaling);
-  VectorXd noise = carried_rounding(scaling, std::max(smallest / kClearMargin, floor), team);
+  const double relevant = smallest / (kClearMargin * std::sqrt(scaling.table().cols()));
+  VectorXd noise = carried_rounding(scaling, std::max(relevant, floor), team);
   noise = noise.cwiseMax(floor);
   return noise;
 }
 
-bool is_clear_of(double smallest, double noise) { return smallest > kClearMargin * noise; }
+bool is_clear_of(double smallest, const Eigen::Ref<const VectorXd>& noise) {
+  return smallest > kClearMargin * noise.norm();
+}
 
 ColumnBasis::ColumnBasis(Design design, const Scaling& scaling, VectorXd noise, Team& team)
     : design_(std::move(design)),
@@ -153,7 +156,9 @@ MatrixXd ColumnBasis::spread(const MatrixXd& fit, Team& team) const {
   MatrixXd coef = MatrixXd::Zero(design_.cols(), fit.cols());
   if (rank() == 0) return coef;
 
-  MatrixXd share = fit;
+  // With a largest entry of 1, nothing that matters underflows on its way through the user's units.
+  const VectorXd sizes = fit.cwiseAbs().colwise().maxCoeff();
+  MatrixXd share = fit * reciprocals(sizes).asDiagonal();
   for (Index k = 0; k < rank(); ++k) share.row(k) *= scale[basic_[k]];
   solve_upper_transposed(metric_, share);
   solve_upper(metric_, share);
@@ -170,7 +175,7 @@ MatrixXd ColumnBasis::spread(const MatrixXd& fit, Team& team) const {
       }
     });
   });
-  return coef;
+  return coef * sizes.asDiagonal();
 }
 
 MatrixXd ColumnBasis::norm_operator(double factor) const {

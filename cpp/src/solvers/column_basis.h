@@ -59,6 +59,6 @@ VectorXd column_noise(const Scaling& scaling, double smallest, Team& team);
 /// The part of it that is due to the decomposition.
 double decomposition_noise(const Scaling& scaling);
 /// Whether an estimate of the smallest singular value leaves no doubt that the rank is full.
-bool is_clear_of(double smallest, double noise);
+bool is_clear_of(double smallest, const Eigen::Ref<const VectorXd>& noise);
 
 }  // namespace snapline::internal

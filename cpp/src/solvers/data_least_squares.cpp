@@ -68,16 +68,21 @@ CorrectedFit solve_dls(const FactoredRegression& problem, double tol, Index max_
 
   // A solution is certain if b has a part along the weakest directions of A. If it has none, J
   // tends to sigma_min^2 along them, and the other directions must do better than that.
-  const double length = std::hypot(problem.projection.norm(), problem.remainder);
   const double weak = secular.coordinates.head(cluster.size).matrix().norm();
-  const double weak_sensitivity = length / (cluster.gap * weak);
+  // What the relative error of the weakest singular value is multiplied by to give that of this
+  // part: b's own noise, and the other coordinates, which leak less the stronger they are.
+  const double own =
+      predictors.smallest() * std::hypot(problem.projection.norm(), problem.remainder);
+  const double leak = (secular.coordinates * spectrum.values.array()).matrix().norm();
+  const double reach = own + (problem.remainder + leak) / cluster.gap;
+  const double weak_sensitivity = reach / weak;
   double margin = std::pow(weak / std::hypot(weak, problem.remainder), 2);
   if (weak_sensitivity * problem.error >= 1) {
     Secular without = secular;
     without.coordinates.head(cluster.size) = 0;
     const double surplus = without.surplus(0);
-    const double unclear = problem.error * problem.remainder * length / cluster.gap;
-    if (surplus >= -unclear && problem.remainder > problem.error * length) {
+    const double unclear = problem.error * problem.remainder * reach;
+    if (surplus >= -unclear && problem.remainder > problem.error * own) {
       fit.failure =
           surplus > unclear ? NoSolution::Cause::kDoesNotExist : NoSolution::Cause::kNotUnique;
       return fit;

@@ -1,4 +1,4 @@
-// TLS and DLS both turn on the smallest singular values of the data. Those are the largest of the
+// TLS and DLS both depend on the smallest singular values of the data. Those are the largest of the
 // inverse of its triangular factor, where columns in very different units cannot hide them.
 #pragma once
 

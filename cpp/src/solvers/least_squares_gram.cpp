@@ -89,13 +89,12 @@ std::optional<LeastSquares> by_column_gram(Scaling& scaling, const RidgePenalty&
   const double solve_error = triangle->gram_error(scaling.arithmetic_error());
   if (!(solve_error <= kMaxGramError)) return std::nullopt;
   const double smallest = triangle->smallest();
-  if (penalty.is_zero() &&
-      !is_clear_of(smallest, column_noise(scaling, smallest, team).head(p).maxCoeff())) {
+  if (penalty.is_zero() && !is_clear_of(smallest, column_noise(scaling, smallest, team).head(p))) {
     return std::nullopt;
   }
 
   MatrixXd coef = triangle->solve_transposed(moments.xy());
-  VectorXd rss = moments.matrix().diagonal().tail(coef.cols());
+  VectorXd rss = scaling.norm().tail(coef.cols()).cwiseAbs2();
   rss -= coef.colwise().squaredNorm();
   coef = triangle->solve(std::move(coef));
   for (Index k = 0; k < coef.cols(); ++k) {
@@ -137,7 +136,7 @@ std::optional<LeastSquares> by_row_gram(const Scaling& scaling, const RidgePenal
   if (penalty.is_zero()) {
     const VectorXd shares = (sizes / unit).normalized();
     const VectorXd noise = column_noise(scaling, triangle->smallest(), team).head(p);
-    if (!is_clear_of(triangle->smallest(), noise.cwiseProduct(shares).norm())) return std::nullopt;
+    if (!is_clear_of(triangle->smallest(), noise.cwiseProduct(shares))) return std::nullopt;
   }
 
   const MatrixXd targets = centred_targets(scaling);

@@ -9,6 +9,9 @@
 namespace snapline::internal {
 namespace {
 
+constexpr double kStiffWeights = 1e20;
+constexpr double kHiddenShare = 1e-5;
+
 /// Appends the rows P of a penalty |P z|^2 to a triangle R, and updates the targets Q'y.
 Triangle penalised(const Triangle& triangle, MatrixXd& projections, const MatrixXd& rows,
                    Team& team) {
@@ -57,6 +60,15 @@ LeastSquares finish(const Scaling& scaling, const RidgePenalty& penalty, const T
 LeastSquares by_basis(const Scaling& scaling, const RidgePenalty& penalty, Design design,
                       const MatrixXd& targets, const VectorXd& noise, bool with_svd, Team& team) {
   const ColumnBasis basis(std::move(design), scaling, noise, team);
+  // Light rows can hide whole directions under the noise of heavy ones. Without a penalty, the
+  // warning about the rank says so; with one, nothing would, unless it outweighs them anyway.
+  const Table& table = scaling.table();
+  const bool may_hide = table.weight_spread() > kStiffWeights &&
+                        basis.rank() < std::min(table.max_rank(), table.predictors());
+  if (may_hide && !penalty.is_zero() &&
+      penalty.root() * kHiddenShare < noise.maxCoeff() * scaling.unscaled_norms().maxCoeff()) {
+    table.refuse_weight_spread();
+  }
   return finish(scaling, penalty, basis.triangle(), basis.project(targets), &basis,
                 noise.maxCoeff(), with_svd, team);
 }
@@ -69,7 +81,7 @@ LeastSquares by_tall_qr(Scaling& scaling, const RidgePenalty& penalty, bool with
     return std::pair(Triangle(moments.xx()), MatrixXd(moments.xy()));
   }();
   const VectorXd noise = noise_for(scaling, penalty, triangle.smallest(), team);
-  if (is_clear_of(triangle.smallest(), noise.maxCoeff())) {
+  if (is_clear_of(triangle.smallest(), noise)) {
     return finish(scaling, penalty, triangle, projections, nullptr, scaling.arithmetic_error(),
                   with_svd, team);
   }

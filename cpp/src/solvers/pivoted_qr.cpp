@@ -26,12 +26,9 @@ void for_each_column(Range columns, Index rows, Team& team, const Body& body) {
 
 double ColumnFacts::tolerance(Index j, const Index* basic,
                               const Eigen::Ref<const VectorXd>& coef) const {
-  double squares = noise[j] * noise[j];
-  for (Index k = 0; k < coef.size(); ++k) {
-    const double error = noise[basic[k]] * coef[k];
-    squares += error * error;
-  }
-  return std::sqrt(squares);
+  double bound = noise[j];
+  for (Index k = 0; k < coef.size(); ++k) bound += noise[basic[k]] * std::abs(coef[k]);
+  return bound;
 }
 
 PivotedQr::PivotedQr(MatrixXd columns, Indices labels, const ColumnFacts& facts, Team& team)

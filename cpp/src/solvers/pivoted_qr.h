@@ -15,6 +15,7 @@ struct ColumnFacts {
   Index max_rank = 0;
 
   /// The remainder that noise alone could leave, when column j is `coef` times the `basic` ones.
+  /// The errors are added up, since they may be related, as those of shares of one total are.
   [[nodiscard]] double tolerance(Index j, const Index* basic,
                                  const Eigen::Ref<const VectorXd>& coef) const;
 };

@@ -1,0 +1,48 @@
+"""The column labels of pandas, Polars and Arrow tables, none of which is imported."""
+
+from typing import Any
+
+import numpy as np
+
+
+def column_labels(values: object) -> list[Any] | None:
+    """Return the keys of a data frame's columns, or None for anything else."""
+    if isinstance(values, np.ndarray):
+        return None
+    if not hasattr(values, "columns") or len(getattr(values, "shape", ())) != 2:
+        return None
+    # Arrow's `columns` are the data themselves.
+    is_arrow = hasattr(type(values), "column_names")
+    return list(getattr(values, "column_names" if is_arrow else "columns"))
+
+
+def column_names(values: object) -> tuple[str, ...] | None:
+    labels = column_labels(values)
+    return None if labels is None else tuple(map(str, labels))
+
+
+def in_fitted_order(X: Any, names: tuple[str, ...] | None) -> Any:
+    """Return a data frame's columns of these names. Anything else goes by position."""
+    if names is None or (labels := column_labels(X)) is None:
+        return X
+    by_name = {str(label): label for label in labels}
+    for name in names:
+        if name not in by_name:
+            raise ValueError(f"X lacks the column {name!r}, on which the model was fitted.")
+    chosen = [by_name[name] for name in names]
+    return X.select(chosen) if hasattr(type(X), "select") else X[chosen]
+
+
+def require_aligned(arguments: dict[str, Any]) -> None:
+    """Refuse pandas arguments whose rows would be paired wrongly by position."""
+    indexed = [
+        (name, value.index)
+        for name, value in arguments.items()
+        if hasattr(getattr(value, "index", None), "equals")
+    ]
+    for name, index in indexed[1:]:
+        if len(index) == len(indexed[0][1]) and not index.equals(indexed[0][1]):
+            raise ValueError(
+                f"The indexes of {indexed[0][0]} and {name} differ. Align them first, or pass "
+                "arrays to pair the rows by position."
+            )

@@ -9,7 +9,7 @@ def column_labels(values: object) -> list[Any] | None:
     """Return the keys of a data frame's columns, or None for anything else."""
     if isinstance(values, np.ndarray):
         return None
-    if not hasattr(values, "columns") or len(getattr(values, "shape", ())) != 2:
+    if len(getattr(values, "shape", ())) != 2 or not hasattr(values, "columns"):
         return None
     # Arrow's `columns` are the data themselves.
     is_arrow = hasattr(type(values), "column_names")

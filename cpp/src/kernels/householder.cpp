@@ -101,7 +101,7 @@ void add_to_factor(const Block& block, MatrixXd& lower, Prefetcher ahead, Team& 
   const Strided<double> factor = strided(lower);
   std::array<Panel, kPanelsInGroup> panels;  // NOLINT(*-member-init): `factor` sets each
   // One step for each reflection, and for each panel's action on a chunk.
-  ahead.pace(all.size + all.size * all.size / (2 * kChunk * kTileCols));
+  ahead.pace(all.size + all.size * all.size / (Index{2} * kChunk * kTileCols));
 
   for (Index g = 0; g < all.pieces(kGroupWidth); ++g) {
     const Range group = all.piece(g, kGroupWidth);

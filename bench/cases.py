@@ -39,6 +39,8 @@ class Case:
     tolerance: float = 1e-9
     #: Of the X that snapline gets. The peers get whichever suits them best.
     order: str = "C"
+    #: The peers that the quick mode leaves out, which are never the fastest.
+    slow: frozenset = frozenset()
 
 
 ONEDAL = peers.estimator("sklearnex", "LinearRegression")
@@ -51,8 +53,7 @@ ALL_OLS = FAST_OLS | {
     "statsmodels": peers.statsmodels_ols,
 }
 FLOAT32_OLS = FAST_OLS | {f"{name}, cast": peers.in_float64(fit) for name, fit in FAST_OLS.items()}
-#: Too slow for the quick mode, and never the fastest.
-SLOW_PEERS = {"LAPACK dgels", "NumPy lstsq", "scikit-learn", "statsmodels"}
+SLOW_OLS = frozenset({"LAPACK dgels", "NumPy lstsq", "scikit-learn", "statsmodels"})
 
 
 def shaped(rows, columns, **details):
@@ -60,7 +61,16 @@ def shaped(rows, columns, **details):
 
 
 def ols(label, problem, target, rivals=ALL_OLS, remark="", **details):
-    return Case(f"OLS {label}{remark}", problem, target, sl.ols, peers.lapack_qr, rivals, **details)
+    return Case(
+        f"OLS {label}{remark}",
+        problem,
+        target,
+        sl.ols,
+        peers.lapack_qr,
+        rivals,
+        slow=SLOW_OLS,
+        **details,
+    )
 
 
 def ridge(label, problem, target, wide=False):

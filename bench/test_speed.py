@@ -7,7 +7,7 @@ from functools import lru_cache, partial
 import numpy as np
 import pytest
 
-from cases import CASES, SLOW_PEERS
+from cases import CASES
 
 # A peer's BLAS threads spin for a while after their work, and would slow the next contender.
 PAUSE_SECONDS = 0.25
@@ -31,7 +31,7 @@ def best_time(call, seconds):
 )
 def test_speed(case, contender, benchmark, pytestconfig):
     quick = pytestconfig.getoption("quick")
-    if quick and contender in SLOW_PEERS and len(case.peers) > len(SLOW_PEERS):
+    if quick and contender in case.slow:
         pytest.skip("left out of the quick mode")
     seconds = 0.15 if quick else 1.0
     layouts, y, expected = prepared(case)

@@ -24,9 +24,10 @@ def test_the_python_examples_print_what_the_page_shows(page):
     assert runner.run(test) == (0, len(test.examples))
 
 
-@pytest.mark.parametrize(("language", "name"), [("cpp", "line.cpp"), ("cmake", "CMakeLists.txt")])
-def test_the_embedding_examples_are_the_ones_that_are_built(language, name):
-    source = " ".join((ROOT / "cpp" / "examples" / name).read_text("utf-8").split())
+@pytest.mark.parametrize(("language", "files"), [("cpp", "*.cpp"), ("cmake", "CMakeLists.txt")])
+def test_the_embedding_examples_are_the_ones_that_are_built(language, files):
+    paths = (ROOT / "cpp" / "examples").glob(files)
+    source = " ".join(word for path in paths for word in path.read_text("utf-8").split())
     shown = blocks(ROOT / "docs" / "embedding.md", language)
     assert shown
     assert all(" ".join(block.split()) in source for block in shown)

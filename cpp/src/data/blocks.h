@@ -9,7 +9,7 @@
 
 namespace snapline::internal {
 
-constexpr Index kMaxBlockRows = 256;
+constexpr Index kMaxBlockRows = 384;
 constexpr Index kMaxSegments = 64;
 /// Reading and packing one value takes about as long as this many multiply-adds.
 constexpr double kPackWork = 8;

@@ -52,6 +52,20 @@ SNAPLINE_INLINE Extended<Number> accumulate(Extended<Number> sum, Extended<Numbe
   return {high, sum.low + (error + term.low)};
 }
 
+/// sum + a * factor. A fused operation takes the product's error along with that of the sum, which
+/// saves two of eight additions.
+SNAPLINE_INLINE Extended<Lanes> accumulate_product(Extended<Lanes> sum, Lanes a,
+                                                   Extended<Lanes> factor) {
+  if constexpr (kHasFma) {
+    const Lanes high = sum.high + a * factor.high;
+    const Lanes added = high - sum.high;
+    const Lanes product_left = fused(a, factor.low, fused(a, factor.high, -added));
+    return {high, sum.low + ((sum.high - (high - added)) + product_left)};
+  } else {
+    return accumulate(sum, extended_product(a, factor.high, factor.low));
+  }
+}
+
 template <std::size_t Width = 1>
 SNAPLINE_INLINE DoubleDouble sum_lanes(Extended<Lanes> sum) {
   if constexpr (Width < kLanes) {
@@ -78,8 +92,8 @@ void subtract_extended(const Block& block, const DoubleDouble* coef, ExtendedCol
   for (Index i = 0; i < block.depth; i += kLanes) {
     Extended<Lanes> sum{-load(column.high + i), -load(column.low + i)};
     for (Index j = 0; j < block.cols; ++j) {
-      sum = accumulate(sum, extended_product(load(block.col(j) + i), broadcast(coef[j].high),
-                                             broadcast(coef[j].low)));
+      sum = accumulate_product(sum, load(block.col(j) + i),
+                               {broadcast(coef[j].high), broadcast(coef[j].low)});
     }
     store(column.high + i, -sum.high);
     store(column.low + i, -sum.low);
@@ -102,8 +116,8 @@ void add_extended_products(const Block& block, ExtendedColumn column, DoubleDoub
   for (Index j = 0; j < block.cols; ++j) {
     Extended<Lanes> sum;
     for (Index i = 0; i < block.depth; i += kLanes) {
-      sum = accumulate(sum, extended_product(load(block.col(j) + i), load(column.high + i),
-                                             load(column.low + i)));
+      sum = accumulate_product(sum, load(block.col(j) + i),
+                               {load(column.high + i), load(column.low + i)});
     }
     sums[j] = sums[j] + sum_lanes(sum);
   }

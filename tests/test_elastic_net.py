@@ -65,7 +65,8 @@ def test_without_a_penalty_it_separates_nearly_equal_columns():
 def test_the_first_column_enters_at_the_largest_alpha():
     X, y = regression(40, 8)
     alpha = largest_alpha(X, y)
-    assert not sl.lasso(X, y, alpha=alpha * (1 + 1e-9)).coef.any()
+    empty = sl.lasso(X, y, alpha=alpha * (1 + 1e-9))
+    assert (empty.coef.any(), empty.r2) == (False, 0)
     assert np.count_nonzero(sl.lasso(X, y, alpha=alpha * (1 - 1e-6)).coef) == 1
 
 

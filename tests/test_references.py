@@ -74,6 +74,7 @@ def test_far_more_targets_than_columns(shape, method, rng):
     fit = sl.ols(X, Y, method=method)
     assert_close(np.column_stack([fit.intercept, fit.coef]), expected.T, 1e-12)
     np.testing.assert_allclose(fit.rss, rss, rtol=1e-12)
+    assert_close(sl.ridge(X, Y, method=method).coef[-1], reference.ridge(X, Y[:, -1], alpha=1)[1:])
 
 
 def test_a_column_of_targets_keeps_its_axis():

@@ -120,6 +120,10 @@ CrossProducts reduce_leading(const RowSource& source, Index count, Form form, Te
   return std::move(parts[0]);
 }
 
+CrossProducts reduce_leading(const MatrixView& matrix, Index count, Form form, Team& team) {
+  return reduce_leading(MatrixRows(matrix), count, form, team);
+}
+
 MatrixXd reduce(const RowSource& source, Form form, Team& team) {
   return reduce_leading(source, source.cols, form, team).leading;
 }

@@ -45,6 +45,7 @@ struct CrossProducts {
 /// The cross products of all columns with the first `count`, in one pass. It may include a few
 /// more.
 CrossProducts reduce_leading(const RowSource& source, Index count, Form form, Team& team);
+CrossProducts reduce_leading(const MatrixView& matrix, Index count, Form form, Team& team);
 
 /// The whole triangle.
 MatrixXd reduce(const RowSource& source, Form form, Team& team);

@@ -116,9 +116,8 @@ void fit_sparse(ElasticNetFit& fit, const Table& table, const ElasticNetOptions&
     const auto [point, gap] = solve_sparse(problem, options.tol, budget);
 
     coef.col(k) = point.coef.cwiseProduct(factors) * spread;
-    const double explained = problem.target.squaredNorm() - point.residual.squaredNorm();
-    rss[k] =
-        explained > 0 ? point.residual.squaredNorm() * squares + surrogate.unreachable[k] : squares;
+    rss[k] = point.residual.squaredNorm() * squares + surrogate.unreachable[k];
+    if (point.coef.isZero(0)) rss[k] = squares;  // So that R² is 0, not just below it.
     fit.duality_gap[k] =
         std::ldexp(gap * squares / table.weight_sum(), -2 * scaling.exponent(p + k));
     fit.n_iter = std::max(fit.n_iter, budget.spent());

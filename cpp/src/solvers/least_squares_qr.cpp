@@ -9,7 +9,9 @@
 namespace snapline::internal {
 namespace {
 
+// Weights can bury a direction in the noise only if they span more than this ratio.
 constexpr double kStiffWeights = 1e20;
+// A buried direction that is this small beside the penalty's root changes nothing that counts.
 constexpr double kHiddenShare = 1e-5;
 
 /// Appends the rows P of a penalty |P z|^2 to a triangle R, and updates the targets Q'y.
@@ -21,7 +23,7 @@ Triangle penalised(const Triangle& triangle, MatrixXd& projections, const Matrix
   stacked.topLeftCorner(size, size) = triangle.upper();
   stacked.topRightCorner(size, targets) = projections;
   stacked.bottomLeftCorner(size, size) = rows;
-  stacked = reduce(stacked, Form::kFactor, team);
+  stacked = reduce_leading(stacked, size + 1, Form::kFactor, team).leading;
   projections = stacked.topRightCorner(size, targets);
   return Triangle(stacked.topLeftCorner(size, size));
 }

@@ -1,5 +1,8 @@
 """Data on which the usual shortcuts lose digits."""
 
+import contextlib
+from functools import partial
+
 import numpy as np
 import pytest
 
@@ -187,3 +190,17 @@ def test_stiff_weights_are_solved_exactly_or_refused(heavy_rows, fine, too_heavy
     weights[heavy_rows] = too_heavy
     with pytest.raises(ValueError, match="sample_weight spans a ratio of 1e"):
         sl.ridge(X, y, sample_weight=weights)
+
+
+@pytest.mark.filterwarnings("ignore::snapline.RankWarning", "ignore::snapline.ConvergenceWarning")
+@pytest.mark.parametrize("model", [sl.ols, partial(sl.lasso, alpha=1e-3), sl.elastic_net])
+@pytest.mark.parametrize("units", [0, 100])
+def test_columns_that_differ_in_their_last_bits_never_fit_worse_than_zero(model, units, rng):
+    scores = []
+    for _ in range(60):
+        X = rng.normal(size=(20, 40)) + 10.0 ** rng.integers(0, 17, 40)
+        X *= 10 ** rng.uniform(-units, units, 40)
+        with contextlib.suppress(sl.NoSolutionError):
+            scores.append(model(X, rng.normal(size=20), fit_intercept=False).r2)
+    assert len(scores) > 50
+    assert min(scores) >= 0

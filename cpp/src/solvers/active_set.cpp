@@ -15,8 +15,8 @@ constexpr double kInfinity = std::numeric_limits<double>::infinity();
 // A squared remainder from the Gram matrix that is this small a part of the terms that cancelled
 // has lost too many digits.
 constexpr double kMinGramRemainder = 1e-9;
-// A remainder this small, relative to the terms that cancelled, is rounding.
-constexpr double kDependentRemainder = 64 * kEpsilon;
+// A remainder this small, relative to the terms that cancelled, has too few digits to build on.
+constexpr double kDependentRemainder = 1e-12;
 // Columns that tie to within rounding could otherwise replace each other for ever.
 constexpr int kMaxEntries = 8;
 

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <stdexcept>
 #include <utility>
 #include <vector>
 
@@ -10,6 +9,7 @@
 #include "data/rounding.h"
 #include "kernels/cholesky.h"
 #include "kernels/products.h"
+#include "snapline/errors.h"
 
 namespace snapline::internal {
 namespace {
@@ -30,6 +30,12 @@ void solve_ignoring_noise(const MatrixXd& upper, double tolerance, Eigen::Ref<Ve
 }
 
 }  // namespace
+
+void refuse_unresolved_dependence() {
+  throw NoSolution(NoSolution::Cause::kIllConditioned,
+                   "The dependence between the columns of X is too close to their rounding to "
+                   "resolve. Centre them, and bring them to similar units.");
+}
 
 double decomposition_noise(const Scaling& scaling) {
   return kNoiseMargin * scaling.arithmetic_error();
@@ -104,9 +110,7 @@ void ColumnBasis::build_metric(Team& team) {
     add_gram(block, metric_, {}, team);
     team.poll();
   }
-  if (!cholesky_in_place(metric_, team)) {
-    throw std::runtime_error("The dependence between the columns of X could not be resolved.");
-  }
+  if (!cholesky_in_place(metric_, team)) refuse_unresolved_dependence();
 
   for (Index k = 0; k < rank(); ++k) {
     const auto marks = [k](const Eigen::ArrayXi& marked) { return marked[k] != 0; };

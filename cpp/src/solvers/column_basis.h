@@ -53,6 +53,9 @@ class ColumnBasis {
   MatrixXd metric_;
 };
 
+/// For columns that differ only in their last bits, in units that are vastly apart.
+[[noreturn]] void refuse_unresolved_dependence();
+
 /// The noise in each unit column of [X y] after a QR decomposition. It includes the rounding
 /// that the data carried, wherever that comes near the singular value `smallest`.
 VectorXd column_noise(const Scaling& scaling, double smallest, Team& team);

@@ -13,6 +13,7 @@ namespace {
 constexpr double kStiffWeights = 1e20;
 // A buried direction that is this small beside the penalty's root changes nothing that counts.
 constexpr double kHiddenShare = 1e-5;
+constexpr double kRssSlack = 1e-6;
 
 /// Appends the rows P of a penalty |P z|^2 to a triangle R, and updates the targets Q'y.
 Triangle penalised(const Triangle& triangle, MatrixXd& projections, const MatrixXd& rows,
@@ -55,7 +56,16 @@ LeastSquares finish(const Scaling& scaling, const RidgePenalty& penalty, const T
   if (basis != nullptr) coef = basis->spread(coef, team);
   LeastSquares result{Solution(scaling, coef, VectorXd::Zero(coef.cols())), triangle.size(), {}};
   refine(scaling, {&weights, &triangle, basis, noise / triangle.smallest()}, result.solution, team);
-  if (basis != nullptr) result.entangled = basis->entangled();
+  if (basis == nullptr) return result;
+
+  // No true minimiser fits worse than coefficients of zero.
+  for (Index k = 0; k < coef.cols(); ++k) {
+    const double spread = scaling.norm()[coef.rows() + k];
+    if (spread > 0 && !(result.solution.rss[k] <= (1 + kRssSlack) * spread * spread)) {
+      refuse_unresolved_dependence();
+    }
+  }
+  result.entangled = basis->entangled();
   return result;
 }
 

@@ -5,18 +5,31 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 
-def correlated(rows, columns, dtype=np.float64, targets=None):
-    """AR(1) columns of correlation 0.5 with non-zero means, at a signal-to-noise ratio of 3."""
+def correlated(rows, columns, dtype=np.float64, targets=None, correlation=0.5, true_columns=None):
+    """AR(1) columns with non-zero means, at a signal-to-noise ratio of 3."""
     rng = np.random.default_rng(0)
     X = rng.standard_normal((columns, rows))
     for j in range(1, columns):
-        X[j] = 0.5 * X[j - 1] + np.sqrt(0.75) * X[j]
+        X[j] = correlation * X[j - 1] + np.sqrt(1 - correlation**2) * X[j]
     X = np.ascontiguousarray(X.T) + rng.uniform(-3, 3, columns)
-    signal = X @ rng.standard_normal((columns, targets) if targets else columns)
-    y = signal + rng.standard_normal(signal.shape) * signal.std(axis=0) / np.sqrt(3)
-    return X.astype(dtype), y.astype(dtype)
+    coef = rng.standard_normal((columns, targets) if targets else columns)
+    if true_columns:
+        coef[rng.permutation(columns)[true_columns:]] = 0
+    return X.astype(dtype), with_noise(X @ coef, rng).astype(dtype)
+
+
+def scattered(rows, columns, density, true_columns):
+    """A sparse X with normal values in random places."""
+    rng = np.random.default_rng(0)
+    X = sparse.random(rows, columns, density, "csr", random_state=rng, data_rvs=rng.standard_normal)
+    return X, with_noise(X[:, :true_columns] @ rng.standard_normal(true_columns), rng)
+
+
+def with_noise(signal, rng):
+    return signal + rng.standard_normal(signal.shape) * signal.std(axis=0) / np.sqrt(3)
 
 
 def ill_conditioned(rows, columns, condition):
@@ -33,4 +46,8 @@ def real(name):
     if not folder:
         pytest.skip("SNAPLINE_DATA does not name the folder of reference data")
     with np.load(Path(folder) / "real" / f"{name}.npz") as arrays:
-        return np.ascontiguousarray(arrays["X"], float), arrays["y"].astype(float)
+        y = arrays["y"].astype(float)
+        if "X" in arrays:
+            return np.ascontiguousarray(arrays["X"], float), y
+        parts = arrays["data"].astype(float), arrays["indices"], arrays["indptr"]
+        return sparse.csr_matrix(parts, shape=arrays["shape"]), y

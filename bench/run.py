@@ -13,6 +13,7 @@ from pathlib import Path
 BENCH = Path(__file__).parent
 DOCS = BENCH.parent / "docs"
 PACKAGES = ["numpy", "scipy", "scikit-learn", "scikit-learn-intelex", "statsmodels"]
+PACKAGES += ["adelie", "python-glmnet", "celer"]
 
 
 def describe_setup(results):

@@ -6,8 +6,12 @@ from functools import lru_cache, partial
 
 import numpy as np
 import pytest
+from scipy import sparse
 
-from cases import CASES
+from direct_cases import DIRECT_CASES
+from lasso_cases import LASSO_CASES
+
+CASES = [*DIRECT_CASES, *LASSO_CASES]
 
 # A peer's BLAS threads spin for a while after their work, and would slow the next contender.
 PAUSE_SECONDS = 0.25
@@ -16,7 +20,9 @@ PAUSE_SECONDS = 0.25
 @lru_cache(maxsize=1)
 def prepared(case):
     X, y = case.problem()
-    return {"C": X, "F": np.asfortranarray(X)}, y, case.reference(X, y, **case.options)
+    options = case.options(X, y) if callable(case.options) else case.options
+    by_columns = X.tocsc() if sparse.issparse(X) else np.asfortranarray(X)
+    return {"C": X, "F": by_columns}, y, options, case.reference(X, y, **options)
 
 
 def best_time(call, seconds):
@@ -31,26 +37,37 @@ def best_time(call, seconds):
 )
 def test_speed(case, contender, benchmark, pytestconfig):
     quick = pytestconfig.getoption("quick")
-    if quick and contender in case.slow:
+    if quick and {contender, "snapline"} & case.slow:
         pytest.skip("left out of the quick mode")
     seconds = 0.15 if quick else 1.0
-    layouts, y, expected = prepared(case)
+    layouts, y, options, expected = prepared(case)
+
+    def error_of(result):
+        return float(case.error(result, expected, layouts["C"], y, options))
 
     if contender == "snapline":
-        call = partial(case.model, layouts[case.order], y, **case.options)
+        call = partial(case.model, layouts[case.order], y, **options)
     else:
-        calls = [partial(case.peers[contender], X, y, **case.options) for X in layouts.values()]
+        peer = case.peers[contender]
         try:
+            if isinstance(peer, list):  # From the loosest tolerance to the tightest.
+                passing = (
+                    each
+                    for each in peer[:-1]
+                    if error_of(each(layouts["F"], y, **options)) <= case.tolerance
+                )
+                peer = next(passing, peer[-1])
+            calls = [partial(peer, X, y, **options) for X in layouts.values()]
             call = min(calls, key=partial(best_time, seconds=seconds / 4))
         except np.linalg.LinAlgError as failure:
             pytest.skip(f"{contender} cannot fit this: {failure}")
 
     time.sleep(PAUSE_SECONDS)
-    rounds = int(np.clip(seconds / best_time(call, seconds / 10), 1 if quick else 3, 20_000))
+    once = best_time(call, seconds / 10)
+    rounds = int(np.clip(seconds / once, 1 if quick or once > 2 else 3, 20_000))
     result = benchmark.pedantic(call, rounds=rounds)
 
-    coef = result.coef if contender == "snapline" else result
-    error = float(case.error(coef, expected, layouts["C"], y, case.options))
+    error = error_of(case.answer(result) if contender == "snapline" else result)
     benchmark.extra_info.update(
         case=case.name,
         target=case.target,

@@ -40,14 +40,20 @@ ScalarType type_of(const py::dtype& dtype) {
 py::array frozen_copy(const double* values, Index rows, Index cols, bool flat) {
   py::array_t<double> array = flat ? py::array_t<double>(rows) : py::array_t<double>({cols, rows});
   std::copy_n(values, rows * cols, array.mutable_data());
+  return frozen(std::move(array));
+}
+
+}  // namespace
+
+py::array frozen(py::array array) {
   // pybind11 has no public way to do this, and a call to setflags costs a tenth of a small fit.
   py::detail::array_proxy(array.ptr())->flags &= ~py::detail::npy_api::NPY_ARRAY_WRITEABLE_;
   return array;
 }
 
-}  // namespace
-
-MatrixView view_of(const py::array& array) {
+MatrixView view_of(py::handle values) {
+  if (!py::isinstance<py::array>(values)) throw py::type_error("Expected an array.");
+  const auto array = py::reinterpret_borrow<py::array>(values);
   const bool is_matrix = array.ndim() == 2;
   if (!is_matrix && array.ndim() != 1) throw py::value_error("Expected one or two dimensions.");
   MatrixView view;
@@ -60,16 +66,24 @@ MatrixView view_of(const py::array& array) {
   return view;
 }
 
-Call::Call(const py::tuple& arguments) : execution(interruptible(arguments[3].cast<int>())) {
-  const auto array_at = [&](int index) {
-    if (!py::isinstance<py::array>(arguments[index])) throw py::type_error("Expected an array.");
-    return py::reinterpret_borrow<py::array>(arguments[index]);
-  };
-  data.x = view_of(array_at(0));
-  const py::array y = array_at(1);
-  data.y = view_of(y);
-  single_target = y.ndim() == 1;
-  if (!arguments[2].is_none()) data.sample_weight = view_of(array_at(2));
+Predictors predictors_of(py::handle x) {
+  if (!py::isinstance<py::tuple>(x)) return view_of(x);
+  const auto parts = py::reinterpret_borrow<py::tuple>(x);
+  SparseView view;
+  view.rows = parts[0].cast<Index>();
+  view.cols = parts[1].cast<Index>();
+  view.by_rows = parts[2].cast<bool>();
+  view.starts = view_of(parts[3]);
+  view.indices = view_of(parts[4]);
+  view.values = view_of(parts[5]);
+  return view;
+}
+
+Call::Call(const py::tuple& arguments)
+    : data{predictors_of(arguments[0]), view_of(arguments[1])},
+      execution(interruptible(arguments[3].cast<int>())),
+      single_target(py::reinterpret_borrow<py::array>(arguments[1]).ndim() == 1) {
+  if (!arguments[2].is_none()) data.sample_weight = view_of(arguments[2]);
 }
 
 Execution interruptible(int threads) {
@@ -100,27 +114,38 @@ bool to_flag(py::handle value, const char* name) {
   return py::detail::cast_op<bool>(flag);
 }
 
+VectorXd to_vector(py::handle array) {
+  const auto values = array.cast<Doubles>();
+  return VectorXd::Map(values.data(), values.size());
+}
+
 Method to_method(py::handle value, Methods choices) {
   if (!py::isinstance<py::str>(value)) refuse_type(value, "method", "a string");
   return parse_method(value.cast<std::string_view>(), choices);
 }
 
-Fields::Fields(const LinearFit& fit, bool single_target) : single_target_(single_target) {
+Fields::Fields(const std::vector<Warning>& warnings) {
+  for (const Warning& warning : warnings) {
+    const bool is_rank = warning.code == Warning::Code::kRankDeficient;
+    warnings_.append(py::make_tuple(is_rank ? "rank" : "convergence", warning.message));
+  }
+}
+
+Fields::Fields(const LinearFit& fit, bool single_target) : Fields(fit.warnings) {
+  single_target_ = single_target;
   add("coef", frozen_copy(fit.coef.data(), fit.coef.rows(), fit.coef.cols(), single_target));
   add_per_target("intercept", fit.intercept);
   add_per_target("rss", fit.rss);
   add_per_target("r2", fit.r2);
   add("n_samples", fit.n_samples);
   add("method", to_string(fit.method));
-  for (const Warning& warning : fit.warnings) {
-    const bool is_rank = warning.code == Warning::Code::kRankDeficient;
-    warnings_.append(py::make_tuple(is_rank ? "rank" : "convergence", warning.message));
-  }
+  add("converged", fit.converged);
+  add("n_iter", fit.n_iter);
 }
 
 Fields& Fields::add_per_target(const char* name, const VectorXd& values) {
   if (single_target_) return add(name, values[0]);
-  return add(name, frozen_copy(values.data(), values.size(), 1, true));
+  return add_array(name, values);
 }
 
 }  // namespace snapline::bindings

@@ -1,30 +1,172 @@
-#include "snapline/elastic_net.h"
+#include <limits>
 
 #include "convert.h"
+#include "snapline/elastic_net_cv.h"
 
 namespace snapline::bindings {
+namespace {
+
+/// `settings` is (fit_intercept, standardize, positive, penalty_factor or None, tol, max_iter).
+template <typename Options>
+Options l1_options(const py::tuple& settings) {
+  Options options;
+  options.fit_intercept = to_flag(settings[0], "fit_intercept");
+  options.standardize = to_flag(settings[1], "standardize");
+  options.positive = to_flag(settings[2], "positive");
+  if (!settings[3].is_none()) options.penalty_factor = to_vector(settings[3]);
+  options.tol = to_number(settings[4], "tol");
+  options.max_iter = to_count(settings[5], "max_iter");
+  return options;
+}
+
+/// `init` is shaped as a fit's `coef`.
+std::optional<MatrixXd> to_init(py::handle init) {
+  if (init.is_none()) return std::nullopt;
+  const auto values = init.cast<Doubles>();
+  const Index targets = values.ndim() == 2 ? values.shape(0) : 1;
+  return MatrixXd::Map(values.data(), values.shape(values.ndim() - 1), targets);
+}
+
+AlphaGrid to_grid(py::handle alphas, py::handle eps) {
+  AlphaGrid grid;
+  grid.eps = to_number(eps, "eps");
+  if (py::isinstance<py::array>(alphas)) {
+    grid.values = to_vector(alphas);
+  } else {
+    grid.count = to_count(alphas, "alphas");
+  }
+  return grid;
+}
+
+/// `cv` is a count, or a list of pairs of index arrays.
+CrossValidation to_cross_validation(py::handle cv, py::handle random_state, bool one_error) {
+  CrossValidation options;
+  if (one_error) options.rule = CrossValidation::Rule::kOneStandardError;
+  const Index seed = to_count(random_state, "random_state");
+  if (seed < 0 || seed > std::numeric_limits<std::uint32_t>::max()) {
+    throw py::value_error("random_state must be from 0 to 2**32 - 1, but is " +
+                          py::str(random_state).cast<std::string>() + ".");
+  }
+  options.seed = static_cast<std::uint32_t>(seed);
+  if (!py::isinstance<py::list>(cv)) {
+    options.folds = to_count(cv, "cv");
+    return options;
+  }
+  const auto to_rows = [](py::handle array) {
+    const auto rows = array.cast<Contiguous<Index>>();
+    return std::vector<Index>(rows.data(), rows.data() + rows.size());
+  };
+  std::vector<Split>& splits = options.splits.emplace();
+  for (const py::handle split : cv) {
+    const auto pair = split.cast<py::tuple>();
+    splits.push_back({to_rows(pair[0]), to_rows(pair[1])});
+  }
+  return options;
+}
+
+Fields fields_of(const ElasticNetFit& fit, bool single_target) {
+  Fields fields(fit, single_target);
+  fields.add("alpha", fit.alpha)
+      .add("l1_ratio", fit.l1_ratio)
+      .add_per_target("duality_gap", fit.duality_gap);
+  return fields;
+}
+
+py::tuple outcome_of(const ElasticNetPath& path) {
+  const SparseMatrix& coefs = path.coefs;
+  return Fields(path.warnings)
+      .add_array("alphas", path.alphas)
+      .add("l1_ratio", path.l1_ratio)
+      .add("n_features", coefs.rows())
+      .add_array("coef_starts", coefs.outerIndexPtr(), coefs.cols() + 1)
+      .add_array("coef_columns", coefs.innerIndexPtr(), coefs.nonZeros())
+      .add_array("coef_values", coefs.valuePtr(), coefs.nonZeros())
+      .add_array("intercepts", path.intercepts)
+      .add_array("rss", path.rss)
+      .add_array("r2", path.r2)
+      .add_array("duality_gaps", path.duality_gaps)
+      .add_array("n_iters", path.n_iters.data(), path.size())
+      .add_array("unconverged", path.unconverged.data(), static_cast<Index>(path.unconverged.size()))
+      .add("n_samples", path.n_samples)
+      .finish();
+}
+
+py::tuple outcome_of(const ElasticNetCvFit& fit, const VectorXd& l1_ratios) {
+  const ErrorCurve& curve = fit.curve();
+  const auto by_ratio = [&](VectorXd ErrorCurve::* member) {
+    py::array_t<double> rows({l1_ratios.size(), curve.alphas.size()});
+    for (Index k = 0; k < l1_ratios.size(); ++k) {
+      VectorXd::Map(rows.mutable_data(k), curve.alphas.size()) = fit.curves[k].*member;
+    }
+    return frozen(std::move(rows));
+  };
+  return fields_of(fit, true)
+      .add_array("alphas", curve.alphas)
+      .add_array("cv_mean", curve.mean)
+      .add_array("cv_se", curve.standard_error)
+      .add("alpha_min", curve.alphas[curve.at_min])
+      .add("alpha_1se", curve.alphas[curve.at_one_standard_error])
+      .add_array("l1_ratios", l1_ratios)
+      .add("alphas_by_ratio", by_ratio(&ErrorCurve::alphas))
+      .add("cv_mean_by_ratio", by_ratio(&ErrorCurve::mean))
+      .add("cv_se_by_ratio", by_ratio(&ErrorCurve::standard_error))
+      .add("path", py::object(outcome_of(fit.path)[0]))
+      .finish();
+}
+
+}  // namespace
 
 void bind_elastic_net(py::module_& module) {
-  module.attr("ELASTIC_NET_TOL") = ElasticNetOptions{}.tol;
-  module.attr("ELASTIC_NET_MAX_ITER") = ElasticNetOptions{}.max_iter;
-  module.def("elastic_net", [](const py::tuple& arguments, py::handle alpha, py::handle l1_ratio,
-                               py::handle fit_intercept, py::handle tol, py::handle max_iter) {
+  module.attr("ELASTIC_NET_TOL") = L1Options{}.tol;
+  module.attr("ELASTIC_NET_MAX_ITER") = L1Options{}.max_iter;
+
+  module.def("elastic_net", [](const py::tuple& arguments, const py::tuple& settings,
+                               py::handle alpha, py::handle l1_ratio, py::handle init) {
     const Call call(arguments);
-    ElasticNetOptions options;
+    auto options = l1_options<ElasticNetOptions>(settings);
     options.alpha = to_number(alpha, "alpha");
     options.l1_ratio = to_number(l1_ratio, "l1_ratio");
-    options.fit_intercept = to_flag(fit_intercept, "fit_intercept");
-    options.tol = to_number(tol, "tol");
-    options.max_iter = to_count(max_iter, "max_iter");
-    const ElasticNetFit fit = run(elastic_net, call, options);
-    return Fields(fit, call.single_target)
-        .add("alpha", fit.alpha)
-        .add("l1_ratio", fit.l1_ratio)
-        .add_per_target("duality_gap", fit.duality_gap)
-        .add("converged", fit.converged)
-        .add("n_iter", fit.n_iter)
-        .finish();
+    options.init = to_init(init);
+    return fields_of(run(elastic_net, call, options), call.single_target).finish();
   });
+
+  module.def("lasso", [](const py::tuple& arguments, const py::tuple& settings, py::handle alpha,
+                         py::handle bound, py::handle init) {
+    const Call call(arguments);
+    auto options = l1_options<LassoOptions>(settings);
+    if (!alpha.is_none()) options.alpha = to_number(alpha, "alpha");
+    if (!bound.is_none()) options.bound = to_number(bound, "bound");
+    options.init = to_init(init);
+    return fields_of(run(lasso, call, options), call.single_target).finish();
+  });
+
+  module.def("elastic_net_path", [](const py::tuple& arguments, const py::tuple& settings,
+                                    py::handle alphas, py::handle eps, py::handle l1_ratio) {
+    const Call call(arguments);
+    auto options = l1_options<ElasticNetPathOptions>(settings);
+    options.alphas = to_grid(alphas, eps);
+    options.l1_ratio = to_number(l1_ratio, "l1_ratio");
+    return outcome_of(run(elastic_net_path, call, options));
+  });
+
+  module.def("elastic_net_cv", [](const py::tuple& arguments, const py::tuple& settings,
+                                  py::handle alphas, py::handle eps, py::handle l1_ratio,
+                                  py::handle cv, py::handle random_state, bool one_error) {
+    const Call call(arguments);
+    auto options = l1_options<ElasticNetCvOptions>(settings);
+    options.alphas = to_grid(alphas, eps);
+    const VectorXd l1_ratios = py::isinstance<py::array>(l1_ratio)
+                                   ? to_vector(l1_ratio)
+                                   : VectorXd::Constant(1, to_number(l1_ratio, "l1_ratio")).eval();
+    options.l1_ratios.assign(l1_ratios.begin(), l1_ratios.end());
+    options.cv = to_cross_validation(cv, random_state, one_error);
+    return outcome_of(run(elastic_net_cv, call, options), l1_ratios);
+  });
+
+  module.def("soft_threshold", py::vectorize([](double value, double threshold) {
+               if (threshold >= 0) return soft_threshold(value, threshold);
+               throw py::value_error("threshold must be at least 0.");
+             }));
 }
 
 }  // namespace snapline::bindings

@@ -27,8 +27,6 @@ void bind_errors_in_variables(py::module_& module) {
     const DlsFit fit = run(dls, call, options);
     return Fields(fit, call.single_target)
         .add("correction_norm", fit.correction_norm)
-        .add("converged", fit.converged)
-        .add("n_iter", fit.n_iter)
         .finish();
   });
 }

@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <exception>
 #include <memory>
 
@@ -6,28 +7,48 @@
 namespace snapline::bindings {
 namespace {
 
-using Doubles = py::array_t<double, py::array::c_style | py::array::forcecast>;
-
-/// `coef` is (targets, p), and the result (rows, targets).
-py::array predict_rows(const py::array& x, const Doubles& coef, const Doubles& intercept,
-                       int threads) {
-  const Index targets = intercept.size();
-  if (targets == 0) throw py::value_error("The fit has no targets.");
-  const Eigen::Map<const MatrixXd> columns(coef.data(), coef.size() / targets, targets);
-  const Eigen::Map<const VectorXd> offsets(intercept.data(), targets);
-  const MatrixView view = view_of(x);
-
+/// Runs `predict` without the GIL, and hands its matrix over to NumPy.
+template <typename Coef>
+py::array predictions(py::handle x, const Coef& coef, const Doubles& intercept, int threads,
+                      bool flat) {
+  const Predictors view = predictors_of(x);
+  const Eigen::Map<const VectorXd> offsets(intercept.data(), intercept.size());
   auto result = std::make_unique<MatrixXd>();
   {
     const py::gil_scoped_release released;
-    *result = predict(view, columns, offsets, interruptible(threads));
+    *result = predict(view, coef, offsets, interruptible(threads));
   }
   const double* values = result->data();
   const py::capsule owner(result.release(), [](void* matrix) {
     std::default_delete<MatrixXd>()(static_cast<MatrixXd*>(matrix));
   });
-  if (coef.ndim() == 1) return py::array_t<double>(view.rows, values, owner);
-  return py::array_t<double, py::array::f_style>({view.rows, targets}, values, owner);
+  if (flat) return py::array_t<double>(view.rows(), values, owner);
+  return py::array_t<double, py::array::f_style>({view.rows(), offsets.size()}, values, owner);
+}
+
+/// `coef` is (targets, p), and the result (rows, targets).
+py::array predict_rows(py::handle x, const Doubles& coef, const Doubles& intercept, int threads) {
+  const Index targets = intercept.size();
+  if (targets == 0) throw py::value_error("The fit has no targets.");
+  const Eigen::Ref<const MatrixXd> columns = MatrixXd::Map(coef.data(), coef.size() / targets, targets);
+  return predictions(x, columns, intercept, threads, coef.ndim() == 1);
+}
+
+/// The coefficients of each alpha are compressed as a row is in CSR.
+py::array predict_path(py::handle x, Index p, const Contiguous<int>& starts,
+                       const Contiguous<int>& columns, const Doubles& values,
+                       const Doubles& intercepts, int threads) {
+  // A damaged pickle must not lead outside the arrays.
+  const auto indices = Eigen::ArrayXi::Map(columns.data(), columns.size());
+  const Index count = starts.size() - 1;
+  if (count < 1 || starts.data()[0] != 0 || starts.data()[count] != values.size() ||
+      columns.size() != values.size() || !std::is_sorted(starts.data(), starts.data() + count + 1) ||
+      (indices < 0 || indices.cast<Index>() >= p).any()) {
+    throw py::value_error("The path's coefficients are damaged.");
+  }
+  const SparseMatrix coef = Eigen::Map<const SparseMatrix>(p, count, values.size(), starts.data(),
+                                                           columns.data(), values.data());
+  return predictions(x, coef, intercepts, threads, false);
 }
 
 void translate_errors(std::exception_ptr error) {  // NOLINT(performance-unnecessary-value-param)
@@ -48,6 +69,7 @@ PYBIND11_MODULE(SNAPLINE_MODULE, module) {
   bindings::bind_elastic_net(module);
   bindings::bind_errors_in_variables(module);
   module.def("predict", bindings::predict_rows);
+  module.def("predict_path", bindings::predict_path);
   module.attr("VERSION") = SNAPLINE_VERSION;
   module.attr("COMPILER") = SNAPLINE_COMPILER;
   module.attr("EIGEN_VERSION") = SNAPLINE_EIGEN_VERSION;

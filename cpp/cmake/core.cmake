@@ -13,12 +13,18 @@ endfunction()
 function(snapline_add_core target)
   set(sources
       data/checks.cpp
+      data/dense_regression.cpp
       data/design.cpp
+      data/measure.cpp
       data/moments.cpp
       data/reduce.cpp
+      data/regression.cpp
       data/residuals.cpp
       data/rounding.cpp
       data/scaling.cpp
+      data/sparse.cpp
+      data/sparse_design.cpp
+      data/sparse_regression.cpp
       data/table.cpp
       kernels/cholesky.cpp
       kernels/compensated.cpp
@@ -27,13 +33,24 @@ function(snapline_add_core target)
       kernels/pack.cpp
       kernels/products.cpp
       kernels/team.cpp
+      models/alpha_grid.cpp
       models/common.cpp
+      models/cross_validation.cpp
       models/elastic_net.cpp
+      models/elastic_net_cv.cpp
+      models/elastic_net_path.cpp
       models/errors_in_variables.cpp
+      models/folds.cpp
+      models/l1_fit.cpp
       models/least_squares.cpp
       models/method.cpp
       models/predict.cpp
+      models/test_error.cpp
+      models/unit_problem.cpp
       solvers/active_set.cpp
+      solvers/active_set_dependence.cpp
+      solvers/active_set_steps.cpp
+      solvers/bound.cpp
       solvers/column_basis.cpp
       solvers/coordinate_descent.cpp
       solvers/data_least_squares.cpp
@@ -41,12 +58,14 @@ function(snapline_add_core target)
       solvers/eigensolver.cpp
       solvers/errors_in_variables.cpp
       solvers/least_squares_gram.cpp
+      solvers/least_squares_iterative.cpp
       solvers/least_squares_qr.cpp
+      solvers/path.cpp
       solvers/pivoted_qr.cpp
       solvers/refinement.cpp
-      solvers/sparse_problem.cpp
-      solvers/sparse_solver.cpp
+      solvers/squared_loss.cpp
       solvers/svd.cpp
+      solvers/sweeps.cpp
       solvers/total_least_squares.cpp
       solvers/triangle.cpp
       solvers/updated_factor.cpp

@@ -1,78 +1,136 @@
 """The lasso and the elastic net."""
 
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
 from numpy.typing import ArrayLike
 
 from snapline._extension import native
-from snapline._inputs import as_call
+from snapline._frames import column_names, in_column_order
+from snapline._inputs import Matrix, as_array, as_call, as_vector
 from snapline._result import LinearFit, PerTarget
 
+if TYPE_CHECKING:
+    from snapline._snapline_baseline import L1Settings
 
-class ElasticNetFit(LinearFit):
+TOL = native.ELASTIC_NET_TOL
+MAX_ITER = native.ELASTIC_NET_MAX_ITER
+
+
+class ElasticNetFit(LinearFit, shown=("alpha", "l1_ratio", "converged")):
     """The result of `elastic_net` or `lasso`: a `LinearFit`, with `coef`, `intercept` and so on.
 
     Attributes:
         alpha, l1_ratio: The penalty.
         duality_gap: A bound on how far the objective is above its minimum, up to rounding.
-        converged: Whether the gap of every target met ``tol``.
-        n_iter: The most iterations that any target took.
     """
 
     alpha: float
     l1_ratio: float
     duality_gap: PerTarget
-    converged: bool
-    n_iter: int
 
-    _shown = ("alpha", "l1_ratio", "converged")
+
+def l1_settings(
+    X: Matrix,
+    fit_intercept: bool,
+    standardize: bool,
+    positive: bool,
+    penalty_factor: ArrayLike | None,
+    tol: float,
+    max_iter: int,
+) -> "L1Settings":
+    """Return the options that the fits, paths and cross-validations of the extension share."""
+    factors = None
+    if penalty_factor is not None:
+        ordered = in_column_order(penalty_factor, column_names(X), "penalty_factor")
+        factors = as_vector(ordered, "penalty_factor")
+    return fit_intercept, standardize, positive, factors, tol, max_iter
 
 
 def elastic_net(
-    X: ArrayLike,
+    X: Matrix,
     y: ArrayLike,
     *,
     alpha: float = 1.0,
     l1_ratio: float = 0.5,
+    penalty_factor: ArrayLike | None = None,
+    standardize: bool = False,
+    positive: bool = False,
+    init: ArrayLike | None = None,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
-    tol: float = native.ELASTIC_NET_TOL,
-    max_iter: int = native.ELASTIC_NET_MAX_ITER,
+    tol: float = TOL,
+    max_iter: int = MAX_ITER,
 ) -> ElasticNetFit:
-    """Minimise ``RSS / 2n + alpha * (l1_ratio * |coef|_1 + (1 - l1_ratio) * |coef|^2 / 2)``.
+    """Minimise ``RSS / 2n + alpha * sum(f * (l1_ratio * |coef| + (1 - l1_ratio) * coef^2 / 2))``.
 
-    n is the sum of the weights. Coordinate descent finds the support and exact steps finish, so
-    the coefficients are usually far more accurate than ``tol``.
+    n is the sum of the weights, and f the penalty factors. Except on a large sparse support, exact
+    steps finish the fit, so the coefficients are far more accurate than ``tol``.
 
     Args:
-        X: The predictors, (n, p), of any real dtype and layout. A 1-D X is one column.
+        X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
         y: The target, (n,), or several, (n, k), each fitted on its own.
         alpha: The weight of the penalty; 0 gives `ols`.
         l1_ratio: The share of the penalty that is L1, from 0 (ridge) to 1 (the lasso).
+        penalty_factor: A multiplier for each column, used as it is; 0 leaves it unpenalised.
+        standardize: Whether to penalise each coefficient times its column's standard deviation.
+            The result is still in the units of the data.
+        positive: Whether to keep every coefficient at 0 or above.
+        init: Coefficients to start from, such as the ``coef`` of a similar fit.
         fit_intercept: Whether to fit an intercept, which is never penalised.
         sample_weight: A non-negative weight for each row.
         tol: The largest duality gap, relative to the objective at zero.
-        max_iter: The most sweeps and exact steps for one target. A fit that stops short
-            has ``converged=False`` and gives a `ConvergenceWarning`.
+        max_iter: The most sweeps and steps for one target. A fit that stops short has
+            ``converged=False`` and gives a `ConvergenceWarning`.
     """
     call = as_call(X, y, sample_weight)
-    outcome = native.elastic_net(call, alpha, l1_ratio, fit_intercept, tol, max_iter)
-    return ElasticNetFit._from_native(outcome, X)
+    settings = l1_settings(X, fit_intercept, standardize, positive, penalty_factor, tol, max_iter)
+    start = None if init is None else as_array(init, "init")
+    return ElasticNetFit._from_native(native.elastic_net(call, settings, alpha, l1_ratio, start), X)
 
 
 def lasso(
-    X: ArrayLike,
+    X: Matrix,
     y: ArrayLike,
     *,
-    alpha: float = 1.0,
+    alpha: float | None = None,
+    bound: float | None = None,
+    penalty_factor: ArrayLike | None = None,
+    standardize: bool = False,
+    positive: bool = False,
+    init: ArrayLike | None = None,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
-    tol: float = native.ELASTIC_NET_TOL,
-    max_iter: int = native.ELASTIC_NET_MAX_ITER,
+    tol: float = TOL,
+    max_iter: int = MAX_ITER,
 ) -> ElasticNetFit:
-    """Minimise ``RSS / 2n + alpha * |coef|_1``, where n is the sum of the weights.
+    """Minimise ``RSS / 2n + alpha * |coef|_1``, or RSS subject to ``|coef|_1 <= bound``.
 
-    This is `elastic_net` with ``l1_ratio=1``, and the arguments are described there. Columns are
-    not standardised, so the penalty bears hardest on those with the smallest spread.
+    This is `elastic_net` with ``l1_ratio=1``, and the other arguments are described there.
+
+    Args:
+        alpha: The weight of the penalty; 1 if neither it nor ``bound`` is given.
+        bound: The limit on the penalty's sum, with any factors and standardisation, for one target.
+            The result has the ``alpha`` that gives the same fit, or 0 if the bound is slack.
     """
+    if alpha is not None and bound is not None:
+        raise ValueError("Pass alpha or bound, not both.")
     call = as_call(X, y, sample_weight)
-    outcome = native.elastic_net(call, alpha, 1.0, fit_intercept, tol, max_iter)
-    return ElasticNetFit._from_native(outcome, X)
+    settings = l1_settings(X, fit_intercept, standardize, positive, penalty_factor, tol, max_iter)
+    start = None if init is None else as_array(init, "init")
+    return ElasticNetFit._from_native(native.lasso(call, settings, alpha, bound, start), X)
+
+
+def soft_threshold(values: ArrayLike, threshold: ArrayLike) -> Any:
+    """Move each value towards zero by ``threshold``, stopping there.
+
+    This is the lasso on orthonormal columns. The arguments broadcast, and numbers give a number.
+    """
+    arrays = []
+    for name, argument in (("values", values), ("threshold", threshold)):
+        array = np.asanyarray(argument)
+        flat = as_array(array.reshape(-1), name)
+        if not np.isfinite(flat).all():
+            raise ValueError(f"{name} must be finite.")
+        arrays.append(flat.reshape(array.shape))
+    return native.soft_threshold(*np.broadcast_arrays(*arrays))

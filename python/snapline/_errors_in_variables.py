@@ -5,11 +5,11 @@ from typing import Literal
 from numpy.typing import ArrayLike
 
 from snapline._extension import native
-from snapline._inputs import as_call
+from snapline._inputs import Matrix, as_call
 from snapline._result import LinearFit
 
 
-class TlsFit(LinearFit):
+class TlsFit(LinearFit, shown=("correction_norm",)):
     """The result of `tls`: a `LinearFit`, with `coef`, `intercept` and so on.
 
     Attributes:
@@ -18,10 +18,8 @@ class TlsFit(LinearFit):
 
     correction_norm: float
 
-    _shown = ("correction_norm",)
 
-
-class DlsFit(LinearFit):
+class DlsFit(LinearFit, shown=("correction_norm", "converged")):
     """The result of `dls`: a `LinearFit`, with `coef`, `intercept` and so on.
 
     Attributes:
@@ -30,14 +28,10 @@ class DlsFit(LinearFit):
     """
 
     correction_norm: float
-    converged: bool
-    n_iter: int
-
-    _shown = ("correction_norm", "converged")
 
 
 def tls(
-    X: ArrayLike,
+    X: Matrix,
     y: ArrayLike,
     *,
     fit_intercept: bool = True,
@@ -49,7 +43,7 @@ def tls(
     The errors of all columns are taken to be of equal size, so the answer depends on their units.
 
     Args:
-        X: The predictors, (n, p), of any real dtype and layout. A 1-D X is one column.
+        X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
         y: The target, (n,).
         fit_intercept: Whether to fit an intercept, whose column takes no correction.
         sample_weight: A non-negative weight for each row's squared correction.
@@ -63,7 +57,7 @@ def tls(
 
 
 def dls(
-    X: ArrayLike,
+    X: Matrix,
     y: ArrayLike,
     *,
     fit_intercept: bool = True,
@@ -78,7 +72,7 @@ def dls(
     equal size, so the answer depends on their units.
 
     Args:
-        X: The predictors, (n, p), of any real dtype and layout. A 1-D X is one column.
+        X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
         y: The target, (n,), which is taken as exact.
         fit_intercept: Whether to fit an intercept, whose column takes no correction.
         sample_weight: A non-negative weight for each row's squared correction.

@@ -33,6 +33,19 @@ def in_fitted_order(X: Any, names: tuple[str, ...] | None) -> Any:
     return X.select(chosen) if hasattr(type(X), "select") else X[chosen]
 
 
+def in_column_order(values: Any, names: tuple[str, ...] | None, argument: str) -> Any:
+    """Return a pandas series in the order of the columns that its index names, if it names any."""
+    if names is None or not hasattr(getattr(values, "index", None), "equals"):
+        return values
+    place = {label: k for k, label in enumerate(map(str, values.index))}
+    if place.keys().isdisjoint(names):
+        return values
+    for name in names:
+        if name not in place:
+            raise ValueError(f"{argument} is indexed by column, but lacks {name!r}.")
+    return values.iloc[[place[name] for name in names]]
+
+
 def require_aligned(arguments: dict[str, Any]) -> None:
     """Refuse pandas arguments whose rows would be paired wrongly by position."""
     indexed = [

@@ -5,29 +5,74 @@ Only types and dimensions are checked here. Values and sizes are checked in C++.
 
 from __future__ import annotations
 
+import sys
 from collections import Counter
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
 from snapline._config import get_num_threads
 from snapline._frames import column_labels, require_aligned
 
 if TYPE_CHECKING:
-    from numpy.typing import ArrayLike, NDArray
+    from snapline._snapline_baseline import Call, Predictors
 
-    from snapline._snapline_baseline import Call
+
+class SparseMatrix(Protocol):
+    """One of SciPy's sparse arrays or matrices."""
+
+    def tocsc(self) -> Any: ...
+
+
+Matrix: TypeAlias = ArrayLike | SparseMatrix
 
 _READ_IN_PLACE = frozenset(np.dtype(code) for code in "?bhilqBHILQefd")
 
 
-def as_call(X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None) -> Call:
+def as_call(X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None) -> Call:
     """Return the arguments that every model of the extension takes first."""
     weights = None if sample_weight is None else as_array(sample_weight, "sample_weight")
-    call = as_array(X, "X"), as_array(y, "y"), weights, get_num_threads()
+    call = as_predictors(X), as_array(y, "y"), weights, get_num_threads()
     if call[0] is not X or call[1] is not y:
         require_aligned({"X": X, "y": y, "sample_weight": sample_weight})
     return call
+
+
+def as_predictors(X: Matrix) -> Predictors:
+    """Return X as an array, or if it is one of SciPy's sparse matrices, as its compressed parts."""
+    if type(X) is np.ndarray or not _is_sparse(X):
+        return as_array(X, "X")  # type: ignore[arg-type]
+    matrix: Any = X
+    if matrix.ndim > 2:
+        raise ValueError(f"X must have one or two dimensions, but has shape {matrix.shape}.")
+    if matrix.ndim == 1:
+        matrix = matrix.reshape((-1, 1))
+    if matrix.format not in ("csr", "csc"):
+        matrix = matrix.tocsc()
+    parts = (as_array(part, "X") for part in (matrix.indptr, matrix.indices, matrix.data))
+    return (*matrix.shape, matrix.format == "csr", *parts)
+
+
+def _is_sparse(values: object) -> bool:
+    # Importing SciPy is slow, and without it there are no sparse matrices.
+    sparse = sys.modules.get("scipy.sparse")
+    return sparse is not None and sparse.issparse(values)
+
+
+def as_vector(values: ArrayLike, name: str) -> NDArray[Any]:
+    array = as_array(values, name)
+    if array.ndim != 1:
+        raise ValueError(f"{name} must have one dimension, but has shape {array.shape}.")
+    return array
+
+
+def as_number_or_vector(values: Any, name: str) -> Any:
+    """Return a single value as it is, for the extension to check, and several as an array."""
+    is_single = isinstance(values, str | bytes) or not hasattr(values, "__len__")
+    if is_single or getattr(values, "ndim", 1) == 0:
+        return values.item() if isinstance(values, np.ndarray) else values
+    return as_vector(values, name)
 
 
 def as_array(values: ArrayLike, name: str) -> NDArray[Any]:

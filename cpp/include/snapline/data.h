@@ -4,8 +4,10 @@
 #include <cstdint>
 #include <optional>
 #include <type_traits>
+#include <variant>
 
 #include "snapline/eigen.h"
+#include "snapline/errors.h"
 
 namespace snapline {
 
@@ -75,11 +77,65 @@ struct MatrixView {
   }
 };
 
+/// A read-only view of a matrix in compressed rows (CSR) or columns (CSC). Indices may be unsorted,
+/// and entries of the same place add up. The memory must outlive the view.
+struct SparseView {
+  Index rows = 0;
+  Index cols = 0;
+  bool by_rows = false;
+  /// Each is one column. The entries of row, or column, k are from starts[k] to starts[k + 1].
+  MatrixView starts;
+  MatrixView indices;
+  MatrixView values;
+
+  SparseView() = default;
+
+  /// Views an Eigen sparse matrix or `Map`. Throws `InvalidInput` if it is not compressed.
+  template <typename Derived>
+  explicit SparseView(const Eigen::SparseCompressedBase<Derived>& matrix)
+      : rows(matrix.rows()), cols(matrix.cols()), by_rows(Derived::IsRowMajor) {
+    if (!matrix.isCompressed()) throw InvalidInput("X", "must be compressed: call makeCompressed.");
+    using Positions = Eigen::VectorX<typename Derived::StorageIndex>;
+    const Index stored = matrix.outerIndexPtr()[matrix.outerSize()];
+    starts = Positions::Map(matrix.outerIndexPtr(), matrix.outerSize() + 1);
+    indices = Positions::Map(matrix.innerIndexPtr(), stored);
+    values = Eigen::VectorX<typename Derived::Scalar>::Map(matrix.valuePtr(), stored);
+  }
+};
+
+/// A dense or sparse X. It converts from either view, and from whatever they view.
+class Predictors {
+ public:
+  Predictors() = default;
+  // NOLINTBEGIN(*-explicit-constructor)
+  Predictors(const MatrixView& view) : view_(view) {}
+  Predictors(const SparseView& view) : view_(view) {}
+  template <typename Derived>
+  Predictors(const Eigen::DenseBase<Derived>& matrix) : view_(MatrixView(matrix)) {}
+  template <typename Derived>
+  Predictors(const Eigen::SparseCompressedBase<Derived>& matrix) : view_(SparseView(matrix)) {}
+  // NOLINTEND(*-explicit-constructor)
+
+  /// One of these two is null.
+  [[nodiscard]] const MatrixView* dense() const { return std::get_if<MatrixView>(&view_); }
+  [[nodiscard]] const SparseView* sparse() const { return std::get_if<SparseView>(&view_); }
+
+  [[nodiscard]] Index rows() const {
+    return std::visit([](const auto& view) { return view.rows; }, view_);
+  }
+  [[nodiscard]] Index cols() const {
+    return std::visit([](const auto& view) { return view.cols; }, view_);
+  }
+
+ private:
+  std::variant<MatrixView, SparseView> view_;
+};
+
 /// The rows that a model is fitted to, as in `ols({x, y})` or `ols({x, y, weights})`.
 /// They are never modified. Every value must be finite.
 struct Data {
   /// The predictors, n x p, without a column for the intercept.
-  MatrixView x;
+  Predictors x;
   /// The targets, one in each column.
   MatrixView y;
   /// One non-negative weight for each row. Integer weights act as repeated rows.

@@ -19,9 +19,6 @@ struct DlsOptions {
 struct DlsFit : LinearFit {
   /// The Frobenius norm of the weighted correction dX.
   double correction_norm = 0.0;
-  /// If false, there is a `kNotConverged` warning.
-  bool converged = true;
-  Index n_iter = 0;
 };
 
 /// Data least squares: minimises |dX|^2 subject to (X + dX) coef + intercept = y, for one target;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <Eigen/Core>
+#include <Eigen/SparseCore>
 
 // The SVD of Eigen 3.4.0 is silently wrong on some rank-deficient matrices.
 static_assert(EIGEN_VERSION_AT_LEAST(3, 4, 1), "snapline needs Eigen 3.4.1 or later");
@@ -15,5 +16,6 @@ namespace snapline {
 using Eigen::Index;
 using Eigen::MatrixXd;
 using Eigen::VectorXd;
+using SparseMatrix = Eigen::SparseMatrix<double>;
 
 }  // namespace snapline

@@ -24,15 +24,21 @@ struct LinearFit {
   Index n_samples = 0;
   /// The route that was taken.
   Method method = Method::kAuto;
+  /// Whether an iterative route met its tolerance; if not, there is a `kNotConverged` warning.
+  bool converged = true;
+  /// The most iterations that any target took; 0 for a direct route.
+  Index n_iter = 0;
   std::vector<Warning> warnings;
 
   /// `x * coef + intercept`, n x k.
   /// Throws `InvalidInput` if `x` has other than p columns or is not finite.
-  [[nodiscard]] MatrixXd predict(const MatrixView& x, const Execution& execution = {}) const;
+  [[nodiscard]] MatrixXd predict(const Predictors& x, const Execution& execution = {}) const;
 };
 
 /// `LinearFit::predict` for coefficients that are stored elsewhere.
-MatrixXd predict(const MatrixView& x, const Eigen::Ref<const MatrixXd>& coef,
+MatrixXd predict(const Predictors& x, const Eigen::Ref<const MatrixXd>& coef,
+                 const Eigen::Ref<const VectorXd>& intercept, const Execution& execution = {});
+MatrixXd predict(const Predictors& x, const SparseMatrix& coef,
                  const Eigen::Ref<const VectorXd>& intercept, const Execution& execution = {});
 
 }  // namespace snapline

@@ -15,11 +15,12 @@ enum class Method : std::uint8_t {
   kEigen,
   kAlternating,
   kCoordinateDescent,
+  kConjugateGradients,
 };
 
 using Methods = std::initializer_list<Method>;
 
-/// "auto", "cholesky", "qr", "svd", "eigen", "alternating" or "coordinate_descent".
+/// Such as "auto", "qr" or "coordinate_descent".
 std::string_view to_string(Method method);
 
 /// The one of `choices` that has this name. Throws `InvalidInput`, listing them, if none has.

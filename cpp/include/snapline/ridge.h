@@ -1,6 +1,6 @@
 #pragma once
 
-#include "snapline/fit.h"
+#include "snapline/ols.h"
 
 namespace snapline {
 
@@ -12,8 +12,14 @@ struct RidgeOptions {
   double alpha = 1.0;
   /// The intercept is never penalised.
   bool fit_intercept = true;
-  /// `kAuto` takes Cholesky where that is accurate, and QR elsewhere.
+  /// Penalises each coefficient times its column's standard deviation. The result is still in the
+  /// units of the data.
+  bool standardize = false;
+  /// These four are as in `OlsOptions`.
   Method method = Method::kAuto;
+  bool positive = false;
+  double tol = OlsOptions{}.tol;
+  Index max_iter = OlsOptions{}.max_iter;
 };
 
 struct RidgeFit : LinearFit {

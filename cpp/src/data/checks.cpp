@@ -44,6 +44,15 @@ MatrixXd allocate(Index rows, Index cols, const char* purpose) {
   }
 }
 
+void refuse_value(const char* name, double value, Index row, Index column, bool has_columns) {
+  throw InvalidInput(name,
+                     text("has ", std::isnan(value) ? "a NaN" : "an infinity", " in row ", row,
+                          has_columns ? text(", column ", column) : "",
+                          std::isnan(value) ? ". Drop or fill the rows with missing values."
+                                            : ". Every value must be finite."),
+                     row, column);
+}
+
 void require_finite(const char* name, const MatrixView& values, Team& team) {
   const Pass pass(values.rows, kMaxBlockRows, kPackWork * static_cast<double>(values.cols), 1);
   BlockBuffer buffer(pass.block_rows(), std::min(values.cols, kCheckedTogether));
@@ -53,13 +62,7 @@ void require_finite(const char* name, const MatrixView& values, Team& team) {
       for (Index j = 0; j < values.cols; ++j) {
         const double value = value_at(values, i, j);
         if (std::isfinite(value)) continue;
-        const bool has_columns = values.cols > 1 || std::string(name) == "X";
-        throw InvalidInput(name,
-                           text("has ", std::isnan(value) ? "a NaN" : "an infinity", " in row ", i,
-                                has_columns ? text(", column ", j) : "",
-                                std::isnan(value) ? ". Drop or fill the rows with missing values."
-                                                  : ". Every value must be finite."),
-                           i, j);
+        refuse_value(name, value, i, j, values.cols > 1 || std::string(name) == "X");
       }
     }
   });

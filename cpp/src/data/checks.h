@@ -33,6 +33,9 @@ void require_non_negative(const char* name, double value);
 /// An uninitialised matrix, or `OutOfMemory` with its size and what it was for.
 MatrixXd allocate(Index rows, Index cols, const char* purpose);
 
+[[noreturn]] void refuse_value(const char* name, double value, Index row, Index column,
+                               bool has_columns);
+
 /// Names the first NaN or infinity, row by row.
 void require_finite(const char* name, const MatrixView& values, Team& team);
 

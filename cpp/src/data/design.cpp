@@ -6,6 +6,7 @@
 
 #include "data/blocks.h"
 #include "data/reduce.h"
+#include "kernels/multiply.h"
 #include "kernels/products.h"
 
 namespace snapline::internal {
@@ -14,6 +15,9 @@ namespace {
 constexpr Index kPanel = 32;
 // Z coef keeps a partial sum for each segment.
 constexpr Index kMaxSumSegments = 16;
+constexpr Index kWidestStripe = 1024;
+// In standard deviations from zero.
+constexpr double kModestLevel = 1000;
 
 Pass column_pass(Index rows, Index cols, Index vectors, Index max_segments = kMaxSegments) {
   const double work = static_cast<double>(rows) * (2 * kPackWork + static_cast<double>(vectors));
@@ -69,16 +73,16 @@ Design::Design(const Scaling& scaling, VectorXd factors)
       matrix_(scaling.table().x()),
       rows_(scaling.table().rows()),
       roots_(root_weights(scaling.table())),
-      factors_(std::move(factors)) {}
+      factors_(std::move(factors)),
+      readable_in_place_(scaling.table().sparse() == nullptr) {
+  for (Index j = 0; j < cols() && readable_in_place_; ++j) {
+    const bool vanishes = scaling.norm()[j] == 0 && factors_[j] != 0;
+    readable_in_place_ = scaling.scale()[j] == 1 && scaling.level(j) <= kModestLevel && !vanishes;
+  }
+}
 
 Design::Design(const MatrixView& matrix, VectorXd factors)
     : matrix_(matrix), rows_(matrix.rows), factors_(std::move(factors)) {}
-
-Design Design::with_factors(VectorXd factors) const {
-  Design result = *this;
-  result.factors_ = std::move(factors);
-  return result;
-}
 
 void Design::pack_adjacent(Range rows, Range cols, const Block& target) const {
   if (scaling_ == nullptr) {
@@ -131,26 +135,38 @@ MatrixXd Design::transpose_times(const MatrixXd& vectors, Team& team) const {
   return result;
 }
 
-MatrixXd Design::row_gram(const Indices& indices, Team& team) const {
-  return reduce(TransposedRows(*this, indices), Form::kGram, team);
+void Design::quick_transpose_times(const MatrixXd& vectors, Eigen::Ref<MatrixXd> result,
+                                   Team& team) const {
+  if (!readable_in_place_) {
+    result = transpose_times(vectors, team);
+    return;
+  }
+  // Centring and weighting the vectors spares doing so to the columns.
+  MatrixXd weighted = vectors.topRows(rows_);
+  for (Index k = 0; k < weighted.cols() && scaling_ != nullptr; ++k) {
+    const Table& table = scaling_->table();
+    const auto roots = roots_.head(rows_);
+    if (table.has_intercept()) {
+      weighted.col(k) -= weighted.col(k).dot(roots) / table.weight_sum() * roots;
+    }
+    weighted.col(k).array() *= roots.array();
+  }
+
+  const double work = static_cast<double>(rows_) * (kPackWork + static_cast<double>(result.cols()));
+  const Index width = std::clamp(padded(cols() / 4), kLine, kWidestStripe);
+  const Pass pass(cols(), width, work);
+  pass.for_each_segment(team, [&](Index segment) {
+    pass.for_each_block(segment, team, [&](Range stripe, Range /*next*/) {
+      auto part = result.middleRows(stripe.first, stripe.size);
+      part.setZero();
+      add_product(transposed(memory(stripe)), weighted, part);
+      part.array().colwise() *= factors_.segment(stripe.first, stripe.size).array();
+    });
+  });
 }
 
-void measure_columns(Scaling& scaling, Team& team) {
-  const Table& table = scaling.table();
-  const VectorXd roots = root_weights(table);
-  const Pass pass = column_pass(table.rows(), table.cols(), 2);
-  scaling.settle(team, [&] {
-    ColumnSums sums{VectorXd::Zero(table.cols()), VectorXd(table.cols())};
-    for_each_panel(pass, table.rows(), team, [&](Index, Range panel, const Block& block) {
-      scaling.pack({0, table.rows()}, panel, roots.data(), block);
-      for (Index j = 0; j < panel.size; ++j) {
-        const auto column = block.vector(j, block.depth);
-        if (table.has_intercept()) sums.totals[panel.first + j] = column.dot(roots);
-        sums.squares[panel.first + j] = column.squaredNorm();
-      }
-    });
-    return sums;
-  });
+MatrixXd Design::row_gram(const Indices& indices, Team& team) const {
+  return reduce(TransposedRows(*this, indices), Form::kGram, team);
 }
 
 VectorXd root_weights(const Table& table) {

@@ -14,9 +14,6 @@ class Design {
   Design(const Scaling& scaling, VectorXd factors);
   Design(const MatrixView& matrix, VectorXd factors);
 
-  /// The same columns with other factors.
-  [[nodiscard]] Design with_factors(VectorXd factors) const;
-
   [[nodiscard]] Index rows() const { return rows_; }
   [[nodiscard]] Index depth() const { return padded(rows_); }
   [[nodiscard]] Index cols() const { return factors_.size(); }
@@ -32,6 +29,10 @@ class Design {
   /// Z coef and Z' vectors.
   [[nodiscard]] MatrixXd times(const MatrixXd& coef, Team& team) const;
   [[nodiscard]] MatrixXd transpose_times(const MatrixXd& vectors, Team& team) const;
+  /// Z' vectors from X as it lies in memory, which is faster. Unless its columns' means are modest,
+  /// that would cancel more than three digits, and this is `transpose_times`.
+  void quick_transpose_times(const MatrixXd& vectors, Eigen::Ref<MatrixXd> result,
+                             Team& team) const;
   /// The upper triangle of Z Z', `rows()` square, over the chosen columns.
   [[nodiscard]] MatrixXd row_gram(const Indices& indices, Team& team) const;
 
@@ -43,10 +44,8 @@ class Design {
   Index rows_;
   VectorXd roots_;
   VectorXd factors_;
+  bool readable_in_place_ = true;
 };
-
-/// Settles a scaling without the cross products, which for wide data would be too large.
-void measure_columns(Scaling& scaling, Team& team);
 
 /// The square roots of the weights, and the centred and weighted targets, padded like a design's.
 VectorXd root_weights(const Table& table);

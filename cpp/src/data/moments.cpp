@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "data/blocks.h"
+#include "data/sparse_design.h"
 
 namespace snapline::internal {
 namespace {
@@ -39,34 +40,77 @@ class PackedRows : public RowSource {
   const Scaling* scaling_;
 };
 
+// Above this share of non-zeros, the dense kernel is the faster.
+constexpr double kMaxSparseDensity = 0.15;
+
+ColumnSums sums_of(const Table& table, const MatrixXd& leading, const VectorXd& trailing_squares,
+                   Form form) {
+  const Index ones = table.has_intercept() ? 1 : 0;
+  const bool is_gram = form == Form::kGram;
+  ColumnSums sums{VectorXd::Zero(table.cols()), VectorXd(table.cols())};
+  if (ones > 0) sums.totals = leading.row(0).tail(table.cols()) * (is_gram ? 1 : leading(0, 0));
+  for (Index j = ones; j < leading.rows(); ++j) {
+    sums.squares[j - ones] = is_gram ? leading(j, j) : leading.col(j).squaredNorm();
+  }
+  sums.squares.tail(trailing_squares.size()) = trailing_squares;
+  return sums;
+}
+
+CrossProducts reduce_table(const Scaling& scaling, Form form, Team& team) {
+  const Table& table = scaling.table();
+  const double entries = static_cast<double>(table.rows()) * static_cast<double>(table.cols());
+  if (form == Form::kGram && table.sparse() != nullptr &&
+      static_cast<double>(table.sparse()->nonZeros()) < kMaxSparseDensity * entries) {
+    return {sparse_gram(scaling, team), {}};
+  }
+  // No model needs the products of one target with another.
+  const PackedRows rows(table, scaling);
+  return reduce_leading(rows, rows.cols - table.targets() + 1, form, team);
+}
+
 }  // namespace
 
-Moments::Moments(Scaling& scaling, Form form, Team& team)
-    : ones_(scaling.table().has_intercept() ? 1 : 0),
-      predictors_(scaling.table().predictors()),
-      targets_(scaling.table().targets()) {
-  const Index size = predictors_ + targets_;
-  VectorXd totals = VectorXd::Zero(size);
-  scaling.settle(team, [&] {
-    // No model needs the products of one target with another.
-    auto [leading, trailing_squares] =
-        reduce_leading(PackedRows(scaling.table(), scaling), ones_ + predictors_ + 1, form, team);
-    sums_ = std::move(leading);
-    const bool is_gram = form == Form::kGram;
-    if (ones_ > 0) totals = sums_.row(0).tail(size) * (is_gram ? 1 : sums_(0, 0));
-    VectorXd squares(size);
-    for (Index j = ones_; j < sums_.rows(); ++j) {
-      squares[j - ones_] = is_gram ? sums_(j, j) : sums_.col(j).squaredNorm();
-    }
-    squares.tail(trailing_squares.size()) = trailing_squares;
-    return ColumnSums{totals, std::move(squares)};
-  });
+Moments::Moments(const Table& table)
+    : ones_(table.has_intercept() ? 1 : 0),
+      predictors_(table.predictors()),
+      targets_(table.targets()) {}
 
-  if (ones_ == 0 || form != Form::kGram) return;
-  for (Index j = 0; j < size; ++j) {
+Moments::Moments(Scaling& scaling, Form form, Team& team) : Moments(scaling.table()) {
+  scaling.settle(team, [&] {
+    auto [leading, trailing_squares] = reduce_table(scaling, form, team);
+    sums_ = std::move(leading);
+    return sums_of(scaling.table(), sums_, trailing_squares, form);
+  });
+  if (form == Form::kGram) centre(scaling);
+}
+
+Moments::Moments(const Scaling& scaling, MatrixXd sums) : Moments(scaling.table()) {
+  sums_ = std::move(sums);
+  centre(scaling);
+}
+
+void Moments::centre(const Scaling& scaling) {
+  if (ones_ == 0) return;
+  const VectorXd totals = sums_.row(0).tail(predictors_ + targets_);
+  for (Index j = 0; j < totals.size(); ++j) {
     const Index height = std::min(j + 1, sums_.rows() - 1);
     sums_.col(j + 1).segment(1, height) -= scaling.offset()[j] * totals.head(height);
   }
+}
+
+ColumnSums column_sums_of(const Table& table, const MatrixXd& gram) {
+  return sums_of(table, gram, {}, Form::kGram);
+}
+
+std::vector<MatrixXd> sums_by_part(Scaling& scaling, const Partition& partition, Team& team) {
+  std::vector<MatrixXd> parts;
+  scaling.settle(team, [&] {
+    parts = reduce_parts(PackedRows(scaling.table(), scaling), partition, team);
+    MatrixXd whole = parts[0];
+    for (Index k = 1; k < size_of(parts); ++k) whole += parts[k];
+    return column_sums_of(scaling.table(), whole);
+  });
+  return parts;
 }
 
 MatrixXd factor_of_sample(const Scaling& scaling, Index rows, Team& team) {

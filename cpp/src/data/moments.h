@@ -12,6 +12,9 @@ class Moments {
   /// One pass over the table, unless the scaling has to be improved.
   Moments(Scaling& scaling, Form form, Team& team);
 
+  /// From the `sums_by_part` of some parts, added up, and the scaling of those rows.
+  Moments(const Scaling& scaling, MatrixXd sums);
+
   /// Parts of the upper triangle of the Gram matrix or of its factor, as was asked for: X with X,
   /// X with y, and the whole, which is there only for a single target.
   [[nodiscard]] auto xx() const { return sums_.block(ones_, ones_, predictors_, predictors_); }
@@ -23,12 +26,21 @@ class Moments {
   }
 
  private:
+  explicit Moments(const Table& table);
+  void centre(const Scaling& scaling);
+
   /// With an intercept, the first row and column are those of a column of ones.
   Index ones_;
   Index predictors_;
   Index targets_;
   MatrixXd sums_;
 };
+
+/// For each part of the rows, the upper triangle of the Gram matrix of the packed [1 X y], which is
+/// not centred and has the ones only if there is an intercept. This settles the scaling.
+std::vector<MatrixXd> sums_by_part(Scaling& scaling, const Partition& partition, Team& team);
+/// What such a Gram matrix says of each column of [X y].
+ColumnSums column_sums_of(const Table& table, const MatrixXd& gram);
 
 /// The triangular factor of the centred predictors over a few evenly spread rows, unchecked.
 MatrixXd factor_of_sample(const Scaling& scaling, Index rows, Team& team);

@@ -1,5 +1,6 @@
 #include "data/reduce.h"
 
+#include <array>
 #include <vector>
 
 #include "data/blocks.h"
@@ -81,7 +82,66 @@ void merge(CrossProducts& sums, const CrossProducts& part, Form form, Team& team
   }
 }
 
+/// Packs some rows so that those of each part are together, and adds them to that part's sums.
+void add_to_parts(const RowSource& source, Range rows, const Partition& partition,
+                  BlockBuffer& in_order, BlockBuffer& by_part, std::vector<MatrixXd>& sums,
+                  Team& team) {
+  const auto part_of = [&](Index row) { return partition.part_of_row[row]; };
+  Indices starts(partition.parts + 1);
+  for (Index i = rows.first; i < rows.end(); ++i) ++starts[part_of(i) + 1];
+  for (Index k = 0; k < partition.parts; ++k) starts[k + 1] = starts[k] + padded(starts[k + 1]);
+
+  const Block sorted = by_part.block(starts.back(), source.cols);
+  Indices ends = starts;
+  std::array<Index, kNarrowBlockRows> places;
+  for (Index b = 0; b < rows.pieces(kNarrowBlockRows); ++b) {
+    const Range some = rows.piece(b, kNarrowBlockRows);
+    const Block block = in_order.block(some.size, source.cols);
+    source.pack(some, {0, source.cols}, block);
+    for (Index i = 0; i < some.size; ++i) places[i] = ends[part_of(some.first + i)]++;
+    for (Index j = 0; j < source.cols; ++j) {
+      for (Index i = 0; i < some.size; ++i) sorted.col(j)[places[i]] = block.col(j)[i];
+    }
+  }
+
+  for (Index k = 0; k < partition.parts; ++k) {
+    for (Index i = ends[k]; i < starts[k + 1]; ++i) {
+      for (Index j = 0; j < source.cols; ++j) sorted.col(j)[i] = 0;
+    }
+    const Range own{starts[k], starts[k + 1] - starts[k]};
+    for (Index b = 0; b < own.pieces(kMaxBlockRows); ++b) {
+      add_gram(sorted.rows(own.piece(b, kMaxBlockRows)), sums[k], Prefetcher(), team);
+    }
+  }
+}
+
 }  // namespace
+
+std::vector<MatrixXd> reduce_parts(const RowSource& source, const Partition& partition,
+                                   Team& team) {
+  constexpr Index kMaxSortedRows = 4096;
+  const auto width = static_cast<double>(source.cols);
+  const Pass pass(source.rows, std::min(kNarrowBlockRows * partition.parts, kMaxSortedRows),
+                  width * (2 * kPackWork + width / 2),
+                  max_segments(source.rows / partition.parts, source.cols, Form::kGram));
+
+  std::vector<std::vector<MatrixXd>> sums(pass.segments());
+  pass.for_each_segment(team, [&](Index segment) {
+    for (Index k = 0; k < partition.parts; ++k) {
+      sums[segment].push_back(allocate(source.cols, source.cols, "the cross products"));
+      sums[segment].back().setZero();
+    }
+    BlockBuffer in_order(kNarrowBlockRows, source.cols);
+    BlockBuffer by_part(pass.block_rows() + kLine * partition.parts, source.cols);
+    pass.for_each_block(segment, team, [&](Range rows, Range /*next*/) {
+      add_to_parts(source, rows, partition, in_order, by_part, sums[segment], team);
+    });
+  });
+  for (Index segment = 1; segment < pass.segments(); ++segment) {
+    for (Index k = 0; k < partition.parts; ++k) sums[0][k] += sums[segment][k];
+  }
+  return std::move(sums[0]);
+}
 
 CrossProducts reduce_leading(const RowSource& source, Index count, Form form, Team& team) {
   const Index leading = std::min(source.cols, divide_up(count, kWholePanels) * kWholePanels);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <vector>
 
 #include "kernels/block.h"
 #include "kernels/team.h"
@@ -50,5 +51,14 @@ CrossProducts reduce_leading(const MatrixView& matrix, Index count, Form form, T
 /// The whole triangle.
 MatrixXd reduce(const RowSource& source, Form form, Team& team);
 MatrixXd reduce(const MatrixView& matrix, Form form, Team& team);
+
+/// Puts each row in one of `parts` parts.
+struct Partition {
+  Index parts = 0;
+  std::vector<std::int32_t> part_of_row;
+};
+
+/// The Gram matrix of each part's rows, in one pass.
+std::vector<MatrixXd> reduce_parts(const RowSource& source, const Partition& partition, Team& team);
 
 }  // namespace snapline::internal

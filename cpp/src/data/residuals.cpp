@@ -93,6 +93,43 @@ class Summer {
   Block scratch_;
 };
 
+ResidualSums sum_sparse_residuals(const Scaling& scaling, Index target, const ExtendedTerms& terms,
+                                  Team& team) {
+  const Table& table = scaling.table();
+  const SparseMatrix& x = *table.sparse();
+  const VectorXd weights = table.weights();
+  const auto for_each_entry = [&](const auto& visit) {
+    for (Index j = 0; j < x.cols(); ++j) {
+      team.poll();
+      for (SparseMatrix::InnerIterator entry(x, j); entry; ++entry) {
+        if (weights[entry.row()] > 0) visit(entry.row(), j, entry.value() * scaling.scale()[j]);
+      }
+    }
+  };
+
+  VectorXd y(weights.size());
+  table.pack({0, table.rows()}, {x.cols() + target, 1}, {scaling.scale().data()}, as_block(y));
+  clear_unweighted(weights.data(), as_block(y));
+  std::vector<DoubleDouble> residuals(table.rows(), terms[0] * -1);
+  for_each_entry([&](Index i, Index j, double value) {
+    residuals[i] = residuals[i] + terms[1 + j] * -value;
+  });
+
+  ResidualSums sums{ExtendedTerms(terms.size())};
+  DoubleDouble rss;
+  for (Index i = 0; i < table.rows(); ++i) {
+    const DoubleDouble residual = residuals[i] + DoubleDouble{y[i], 0};
+    residuals[i] = residual * weights[i];
+    rss = rss + residuals[i] * residual.high;
+    sums.gradient[0] = sums.gradient[0] + residuals[i];
+  }
+  sums.rss = rss.high;
+  for_each_entry([&](Index i, Index j, double value) {
+    sums.gradient[1 + j] = sums.gradient[1 + j] + residuals[i] * value;
+  });
+  return sums;
+}
+
 }  // namespace
 
 DoubleDouble mean_times(const Scaling& scaling, Index j, const DoubleDouble& factor) {
@@ -115,6 +152,15 @@ std::vector<ResidualSums> sum_residuals(const Scaling& scaling,
   const Table& table = scaling.table();
   for (Index j = 0; j < table.cols() && table.is_weighted(); ++j) {
     if (scaling.level(j) > kMaxLevel) table.refuse_weight_spread();
+  }
+
+  if (table.sparse() != nullptr) {
+    std::vector<ResidualSums> sums(terms.size());
+    const double work = 4 * kExtendedWork * static_cast<double>(table.sparse()->nonZeros());
+    team.parallel_for(size_of(terms), work, [&](Index k) {
+      sums[k] = sum_sparse_residuals(scaling, k, terms[k], team);
+    });
+    return sums;
   }
 
   const auto width = static_cast<double>(table.predictors() + 2);

@@ -21,6 +21,8 @@ constexpr int kMaxExponent = 1000;
 
 // Centring cancels digits if a shift is over four standard deviations from the mean.
 constexpr double kMaxCancellation = 16;
+// A sparse column whose entries carry less of the weight than this is within two of them.
+constexpr double kFullShare = 0.75;
 
 /// The largest absolute value in each of these columns, over the rows of positive weight.
 VectorXd magnitudes(const Table& table, const Indices& columns, Team& team) {
@@ -34,9 +36,10 @@ VectorXd magnitudes(const Table& table, const Indices& columns, Team& team) {
 
 }  // namespace
 
-Scaling::Scaling(const Table& table, double root_penalty)
+Scaling::Scaling(const Table& table, double root_penalty, bool standardized)
     : table_(&table),
-      max_exponent_(root_penalty > 0 ? kMaxPenaltyExponent - std::ilogb(root_penalty)
+      standardized_(standardized),
+      max_exponent_(root_penalty > 0 && !standardized ? kMaxPenaltyExponent - std::ilogb(root_penalty)
                                      : kMaxExponent),
       scale_(VectorXd::Ones(table.cols())),
       shift_(VectorXd::Zero(table.cols())) {
@@ -65,17 +68,72 @@ void Scaling::guess_shifts() {
   shares /= std::max(shares.sum(), anchor_weight[0]);
 
   Eigen::Matrix<double, kSampleRows, kSamplePanel> values;
-  const Range all{0, table_->cols()};
+  const Index first = table_->sparse() != nullptr ? table_->predictors() : 0;
+  if (first > 0) shift_full_columns(*table_->sparse());
+  const Range all{first, table_->cols() - first};
   for (Index k = 0; k < all.pieces(kSamplePanel); ++k) {
     const Range cols = all.piece(k, kSamplePanel);
-    for (Index j = cols.first; j < cols.end(); ++j) {
-      shift_[j] = value_at(table_->column(j), anchor, 0) * scale_[j];
-    }
     const Block block{values.data(), kSampleRows, kSampleRows, cols.size};
+    table_->pack({anchor, 1}, cols, {scale_.data()}, block.rows({0, 1}));
+    shift_.segment(cols.first, cols.size) = values.row(0).head(cols.size);
     sample.pack(rows, cols, {scale_.data(), shift_.data(), shares.data()}, block);
     if (known_finite_) clear_unweighted(shares.data(), block);
     for (Index j = 0; j < cols.size; ++j) shift_[cols.first + j] += values.col(j).sum();
   }
+}
+
+void Scaling::shift_full_columns(const SparseMatrix& x) {
+  const VectorXd weights = table_->weights();
+  for (Index j = 0; j < x.cols(); ++j) {
+    shift_[j] = 0;
+    double filled = 0;
+    for (SparseMatrix::InnerIterator entry(x, j); entry; ++entry) filled += weights[entry.row()];
+    if (filled < kFullShare * table_->weight_sum()) continue;
+
+    const double anchor = x.coeff(table_->heaviest_row(), j) * scale_[j];
+    double difference = 0;
+    Index zeros = table_->samples();
+    for (SparseMatrix::InnerIterator entry(x, j); entry; ++entry) {
+      if (weights[entry.row()] == 0) continue;
+      difference += weights[entry.row()] * (entry.value() * scale_[j] - anchor);
+      --zeros;
+    }
+    if (zeros > 0) difference -= (table_->weight_sum() - filled) * anchor;
+    shift_[j] = anchor + difference / table_->weight_sum();
+  }
+}
+
+void Scaling::shift_to_means() {
+  for (Index j = 0; j < shift_.size(); ++j) {
+    const bool stays_sparse = table_->sparse() != nullptr && j < table_->predictors() &&
+                              shift_[j] == 0;
+    if (!stays_sparse) shift_[j] += offset_[j];
+  }
+}
+
+std::optional<Scaling> Scaling::of_part(const Table& part, const ColumnSums& sums, Team& team) const {
+  Scaling result = *this;
+  result.table_ = &part;
+  if (result.measure(sums)) return std::nullopt;
+  // A column that is far smaller here than in the whole may have underflowed.
+  const auto squares = sums.squares.array();
+  if ((squares > 0 && squares < kMinSquares).any()) return std::nullopt;
+  if (standardized_) result.find_deviations(team);
+  return result;
+}
+
+// A constant column keeps the user's units.
+void Scaling::find_deviations(Team& team) {
+  if (table_->has_intercept()) {
+    deviations_ = norm_;
+  } else {
+    const Table centred = table_->with_intercept();
+    Scaling about_means(centred, 0);
+    measure_columns(about_means, team);
+    deviations_ = about_means.norm_.cwiseProduct(scale_.cwiseQuotient(about_means.scale_));
+  }
+  deviations_ =
+      (deviations_.array() > 0).select(deviations_ / std::sqrt(table_->weight_sum()), scale_);
 }
 
 bool Scaling::bring_into_range(const VectorXd& squares, Team& team) {
@@ -127,7 +185,7 @@ void Scaling::pack(const Table& sample, Range rows, Range cols, const double* ro
 
 VectorXd Scaling::unscaled_norms() const {
   const Index p = table_->predictors();
-  return norm_.head(p).cwiseQuotient(scale_.head(p)).cwiseMin(std::numeric_limits<double>::max());
+  return norm_.head(p).cwiseQuotient(units().head(p)).cwiseMin(std::numeric_limits<double>::max());
 }
 
 }  // namespace snapline::internal

@@ -7,6 +7,7 @@
 
 #include "data/blocks.h"
 #include "data/checks.h"
+#include "data/sparse.h"
 
 namespace snapline::internal {
 namespace {
@@ -34,15 +35,39 @@ void require_same_rows(const char* name, const MatrixView& values, Index rows) {
 }  // namespace
 
 Table::Table(const Data& data, bool fit_intercept, Team& team)
-    : data_(data),
+    : y_(data.y),
       has_intercept_(fit_intercept),
-      samples_(data.x.rows),
-      weight_sum_(static_cast<double>(data.x.rows)) {
+      samples_(data.x.rows()),
+      weight_sum_(static_cast<double>(data.x.rows())) {
+  x_.rows = data.x.rows();
+  x_.cols = data.x.cols();
   if (rows() < 1) throw InvalidInput("X", "has no rows.");
   if (predictors() < 1) throw InvalidInput("X", "has no columns.");
   require_same_rows("y", y(), rows());
   if (targets() < 1) throw InvalidInput("y", "has no columns.");
   if (data.sample_weight) survey_weights(*data.sample_weight, team);
+
+  if (const SparseView* sparse = data.x.sparse()) {
+    auto matrix = std::make_shared<SparseMatrix>();
+    copy_by_columns(*sparse, *matrix, team);
+    sparse_ = std::move(matrix);
+    x_.type = sparse->values.type;
+  } else {
+    x_ = *data.x.dense();
+  }
+}
+
+Table Table::reweighted(const VectorXd& weights, Team& team) const {
+  Table result = *this;
+  result.weight_exponent_ = 0;
+  result.survey_weights(weights.head(rows()), team);
+  return result;
+}
+
+Table Table::with_intercept() const {
+  Table result = *this;
+  result.has_intercept_ = true;
+  return result;
 }
 
 void Table::survey_weights(const MatrixView& weights, Team& team) {
@@ -51,6 +76,7 @@ void Table::survey_weights(const MatrixView& weights, Team& team) {
     throw InvalidInput("sample_weight", text("must have one column, but has ", weights.cols, "."));
   }
 
+  weights_ = weights;
   samples_ = 0;
   double sum = 0;
   double largest = 0;
@@ -86,11 +112,17 @@ MatrixView Table::column(Index j) const {
                           : slice(y(), {0, rows()}, {j - predictors(), 1});
 }
 
+VectorXd Table::weights() const {
+  VectorXd result(padded(rows()));
+  read_weights({0, rows()}, result.data());
+  return result;
+}
+
 void Table::read_weights(Range rows, double* weights) const {
   const Index depth = padded(rows.size);
-  if (data_.sample_weight) {
+  if (weights_) {
     const double scale = weight_exponent_ == 0 ? 1 : std::ldexp(1.0, weight_exponent_);
-    internal::pack(slice(*data_.sample_weight, rows), {&scale}, {weights, depth, depth, 1});
+    internal::pack(slice(*weights_, rows), {&scale}, {weights, depth, depth, 1});
   } else {
     Eigen::Map<VectorXd>(weights, depth).setOnes();
     std::fill(weights + rows.size, weights + depth, 0.0);
@@ -105,22 +137,42 @@ void Table::read_root_weights(Range rows, double* roots) const {
 }
 
 void Table::pack(Range rows, Range cols, const Transform& transform, const Block& target) const {
-  const auto pack_part = [&](const MatrixView& part, Index start) {
+  const auto pack_part = [&](const MatrixView& part, const SparseMatrix* sparse, Index start) {
     const Index first = std::max(cols.first, start);
     const Index count = std::min(cols.end(), start + part.cols) - first;
     if (count <= 0) return;
-    internal::pack(slice(part, rows, {first - start, count}), transform.from_column(first),
-                   target.columns({first - cols.first, count}));
+    const Range own{first - start, count};
+    const Block block = target.columns({first - cols.first, count});
+    if (sparse != nullptr) {
+      internal::pack(*sparse, rows, own, transform.from_column(first), block);
+    } else {
+      internal::pack(slice(part, rows, own), transform.from_column(first), block);
+    }
   };
-  pack_part(x(), 0);
-  pack_part(y(), predictors());
+  pack_part(x(), sparse(), 0);
+  pack_part(y(), nullptr, predictors());
 }
 
 Indices Table::scan_columns(
     const Indices& columns, Team& team,
     const std::function<bool(Index, const Eigen::Map<VectorXd>&)>& visit) const {
-  Indices left = all_indices(static_cast<Index>(columns.size()));
-  const Pass pass(rows(), kMaxBlockRows, kPackWork * static_cast<double>(columns.size()), 1);
+  Indices ended;
+  Indices left;
+  const VectorXd all_weights = sparse_ ? weights() : VectorXd();
+  std::vector<double> stored;
+  for (Index k = 0; k < size_of(columns); ++k) {
+    if (!sparse_ || columns[k] >= predictors()) {
+      left.push_back(k);
+      continue;
+    }
+    stored.assign(1, 0.0);
+    for (SparseMatrix::InnerIterator entry(*sparse_, columns[k]); entry; ++entry) {
+      if (all_weights[entry.row()] > 0) stored.push_back(entry.value());
+    }
+    if (visit(k, {stored.data(), size_of(stored)})) ended.push_back(columns[k]);
+  }
+
+  const Pass pass(rows(), kMaxBlockRows, kPackWork * static_cast<double>(left.size()), 1);
   BlockBuffer buffer(pass.block_rows(), 2);
   pass.for_each_block(0, team, [&](Range block_rows, Range /*next*/) {
     if (left.empty()) return;
@@ -134,8 +186,8 @@ Indices Table::scan_columns(
     };
     left.erase(std::remove_if(left.begin(), left.end(), is_done), left.end());
   });
-  for (Index& k : left) k = columns[k];
-  return left;
+  for (const Index k : left) ended.push_back(columns[k]);
+  return ended;
 }
 
 void Table::refuse_weight_spread() const {
@@ -155,14 +207,14 @@ Table Table::thinned(Index count) const {
     view.rows = std::min(count, view.rows);
     view.row_stride *= step;
   };
-  thin(result.data_.x);
-  thin(result.data_.y);
-  if (result.data_.sample_weight) thin(*result.data_.sample_weight);
+  thin(result.x_);
+  thin(result.y_);
+  if (result.weights_) thin(*result.weights_);
   return result;
 }
 
 void Table::require_finite(Team& team) const {
-  internal::require_finite("X", x(), team);
+  if (!sparse_) internal::require_finite("X", x(), team);
   internal::require_finite("y", y(), team);
 }
 

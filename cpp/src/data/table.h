@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 
 #include "kernels/block.h"
 #include "kernels/pack.h"
@@ -15,16 +16,23 @@ class Table {
  public:
   Table(const Data& data, bool fit_intercept, Team& team);
 
-  [[nodiscard]] const MatrixView& x() const { return data_.x; }
-  [[nodiscard]] const MatrixView& y() const { return data_.y; }
+  /// The same columns with other weights, which must outlive the result.
+  [[nodiscard]] Table reweighted(const VectorXd& weights, Team& team) const;
+  [[nodiscard]] Table with_intercept() const;
+
+  /// For a sparse X, this has the shape and type but no memory.
+  [[nodiscard]] const MatrixView& x() const { return x_; }
+  /// Null unless X is sparse.
+  [[nodiscard]] const SparseMatrix* sparse() const { return sparse_.get(); }
+  [[nodiscard]] const MatrixView& y() const { return y_; }
   [[nodiscard]] MatrixView column(Index j) const;
 
-  [[nodiscard]] Index rows() const { return data_.x.rows; }
-  [[nodiscard]] Index predictors() const { return data_.x.cols; }
-  [[nodiscard]] Index targets() const { return data_.y.cols; }
+  [[nodiscard]] Index rows() const { return x_.rows; }
+  [[nodiscard]] Index predictors() const { return x_.cols; }
+  [[nodiscard]] Index targets() const { return y_.cols; }
   [[nodiscard]] Index cols() const { return predictors() + targets(); }
   [[nodiscard]] bool has_intercept() const { return has_intercept_; }
-  [[nodiscard]] bool is_weighted() const { return data_.sample_weight.has_value(); }
+  [[nodiscard]] bool is_weighted() const { return weights_.has_value(); }
 
   /// The number of rows of positive weight.
   [[nodiscard]] Index samples() const { return samples_; }
@@ -38,6 +46,8 @@ class Table {
   /// The sum of the weights as they are read.
   [[nodiscard]] double weight_sum() const { return weight_sum_; }
 
+  /// All the weights as they are read, padded with zeros.
+  [[nodiscard]] VectorXd weights() const;
   /// Write `padded(rows.size)` weights, or their square roots; ones if there are none.
   void read_weights(Range rows, double* weights) const;
   void read_root_weights(Range rows, double* roots) const;
@@ -46,11 +56,12 @@ class Table {
   void pack(Range rows, Range cols, const Transform& transform, const Block& target) const;
 
   /// Calls visit(k, values) with a block of the raw column `columns[k]`, in which rows of zero
-  /// weight are zero, until that returns false or the column ends. Returns the columns that ended.
+  /// weight are zero, until that returns false or the column ends; other zeros may be left out.
+  /// Returns the columns that ended.
   Indices scan_columns(const Indices& columns, Team& team,
                        const std::function<bool(Index, const Eigen::Map<VectorXd>&)>& visit) const;
 
-  /// A view of up to `count` evenly spread rows, for reading only.
+  /// A view of up to `count` evenly spread rows, for reading only, and not of a sparse X.
   [[nodiscard]] Table thinned(Index count) const;
 
   void require_finite(Team& team) const;
@@ -59,7 +70,10 @@ class Table {
  private:
   void survey_weights(const MatrixView& weights, Team& team);
 
-  Data data_;
+  MatrixView x_;
+  std::shared_ptr<const SparseMatrix> sparse_;
+  MatrixView y_;
+  std::optional<MatrixView> weights_;
   bool has_intercept_;
   Index samples_;
   Index heaviest_row_ = 0;

@@ -27,6 +27,16 @@ struct Range {
 
 using Indices = std::vector<Index>;
 
+template <typename Value>
+Index size_of(const std::vector<Value>& values) {
+  return static_cast<Index>(values.size());
+}
+
+/// For indexing Eigen's objects, which would copy a std::vector each time.
+inline Eigen::Map<const Eigen::ArrayX<Index>> at(const Indices& indices) {
+  return {indices.data(), size_of(indices)};
+}
+
 inline Indices all_indices(Index count) {
   Indices indices(count);
   std::iota(indices.begin(), indices.end(), 0);
@@ -37,6 +47,10 @@ inline Indices all_indices(Index count) {
 constexpr Index kLine = 8;
 
 constexpr Index padded(Index rows) { return divide_up(rows, kLine) * kLine; }
+
+/// A column length for `rows` rows. An odd number of lines spreads the columns over all the sets
+/// of a cache.
+constexpr Index spread_stride(Index rows) { return (divide_up(rows, kLine) | 1) * kLine; }
 
 /// Packed columns, on which the kernels run vectors down the rows. Does not own its memory.
 struct Block {
@@ -49,6 +63,10 @@ struct Block {
   [[nodiscard]] double* col(Index j) const { return data + j * stride; }
   [[nodiscard]] Block columns(Range range) const {
     return {col(range.first), stride, depth, range.size};
+  }
+  /// The range starts at a multiple of kLine.
+  [[nodiscard]] Block rows(Range range) const {
+    return {data + range.first, stride, padded(range.size), cols};
   }
   /// The first `rows` entries of column j.
   [[nodiscard]] Eigen::Map<VectorXd> vector(Index j, Index rows) const { return {col(j), rows}; }
@@ -65,8 +83,7 @@ Block as_block(const Eigen::PlainObjectBase<Derived>& matrix) {
 /// Uninitialised memory for blocks of up to `rows` x `cols`.
 class BlockBuffer {
  public:
-  // An odd number of lines spreads the columns over all the sets of a cache.
-  BlockBuffer(Index rows, Index cols) : storage_((divide_up(rows, kLine) | 1) * kLine, cols) {}
+  BlockBuffer(Index rows, Index cols) : storage_(spread_stride(rows), cols) {}
 
   Block block(Index rows, Index cols) {
     return {storage_.data(), storage_.rows(), padded(rows), cols};

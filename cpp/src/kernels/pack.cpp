@@ -46,7 +46,7 @@ SNAPLINE_INLINE double read(const std::byte* source) {
 }
 
 template <typename Scalar, std::size_t... Lane>
-SNAPLINE_INLINE Lanes gather(const std::byte* source, Index stride,
+SNAPLINE_INLINE Lanes read_apart(const std::byte* source, Index stride,
                              std::index_sequence<Lane...> /*lanes*/) {
   return Lanes{read<Scalar>(source + static_cast<Index>(Lane) * stride)...};
 }
@@ -58,7 +58,7 @@ SNAPLINE_INLINE Lanes read_adjacent(const std::byte* source) {
     std::memcpy(&lanes, source, sizeof lanes);
     return lanes;
   } else {
-    return gather<Scalar>(source, sizeof(Scalar), LaneIndices{});
+    return read_apart<Scalar>(source, sizeof(Scalar), LaneIndices{});
   }
 }
 
@@ -123,7 +123,7 @@ void pack_as(MatrixView source, Transform transform, Block target) {
       pack_column(adjacent, rows, transform, j, target.col(j));
     } else {
       const auto apart = [=](Index i) {
-        return gather<Scalar>(column + i * stride, stride, LaneIndices{});
+        return read_apart<Scalar>(column + i * stride, stride, LaneIndices{});
       };
       pack_column(apart, rows, transform, j, target.col(j));
     }
@@ -146,6 +146,18 @@ void pack_as(MatrixView source, Transform transform, Block target) {
 
 void pack(const MatrixView& source, const Transform& transform, const Block& target) {
   visit_type(source.type, [&](auto zero) { pack_as<decltype(zero)>(source, transform, target); });
+}
+
+void gather(const MatrixView& source, const Indices& rows, const Indices& cols, MatrixXd& target) {
+  target.resize(size_of(rows), size_of(cols));
+  visit_type(source.type, [&](auto zero) {
+    for (Index j = 0; j < target.cols(); ++j) {
+      const std::byte* column = source.data + cols[j] * source.col_stride;
+      for (Index i = 0; i < target.rows(); ++i) {
+        target(i, j) = read<decltype(zero)>(column + rows[i] * source.row_stride);
+      }
+    }
+  });
 }
 
 double value_at(const MatrixView& source, Index row, Index col) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <utility>
+
 #include "kernels/block.h"
 #include "snapline/data.h"
 
@@ -14,6 +16,12 @@ inline MatrixView slice(MatrixView view, Range rows, Range cols) {
 
 inline MatrixView slice(const MatrixView& view, Range rows) {
   return slice(view, rows, {0, view.cols});
+}
+
+inline MatrixView transposed(MatrixView view) {
+  std::swap(view.rows, view.cols);
+  std::swap(view.row_stride, view.col_stride);
+  return view;
 }
 
 /// What `pack` does to each value: (value * scale[column] - shift[column]) * factor[row].
@@ -31,6 +39,9 @@ struct Transform {
 /// Converts `source` to double, transforms it, and writes it to the first columns of `target`,
 /// with zeros in the rows that are left over.
 void pack(const MatrixView& source, const Transform& transform, const Block& target);
+
+/// Converts the entries of these rows and columns, which may be scattered.
+void gather(const MatrixView& source, const Indices& rows, const Indices& cols, MatrixXd& target);
 
 double value_at(const MatrixView& source, Index row, Index col);
 

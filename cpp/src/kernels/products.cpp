@@ -118,14 +118,24 @@ void add_strip(const Block& a, const Block& b, Strided<double> out, double sign,
   }
 }
 
+void add_strips(const Block& a, const Block& b, Strided<double> out, double sign,
+                Prefetcher& ahead) {
+  for (Index j = 0; j < b.cols; j += kTileCols) {
+    const Range strip{j, std::min<Index>(kTileCols, b.cols - j)};
+    add_strip(a, b.columns(strip), out.from(0, j), sign, ahead);
+  }
+}
+
 }  // namespace
 
 void add_cross_products(const Block& a, const Block& b, Strided<double> out, double sign) {
   Prefetcher nothing;
-  for (Index j = 0; j < b.cols; j += kTileCols) {
-    const Range strip{j, std::min<Index>(kTileCols, b.cols - j)};
-    add_strip(a, b.columns(strip), out.from(0, j), sign, nothing);
-  }
+  add_strips(a, b, out, sign, nothing);
+}
+
+void add_cross_products(const Block& a, const Block& b, Strided<double> out, Prefetcher& ahead) {
+  ahead.pace(divide_up(a.cols, kTileRows) * divide_up(b.cols, kTileCols));
+  add_strips(a, b, out, 1, ahead);
 }
 
 void add_gram(const Block& block, MatrixXd& gram, Prefetcher ahead, Team& team) {
@@ -171,10 +181,18 @@ void add_gram(const Block& block, MatrixXd& gram, Prefetcher ahead, Team& team) 
 }
 
 void add_combinations(const Block& a, Strided<const double> factors, const Block& out) {
+  Prefetcher nothing;
+  add_combinations(a, factors, out, nothing);
+}
+
+void add_combinations(const Block& a, Strided<const double> factors, const Block& out,
+                      Prefetcher& ahead) {
+  if (ahead.has_work()) ahead.pace(divide_up(out.cols, kTileRows) * divide_up(a.cols, kTileCols));
   for (Index i = 0; i < out.cols; i += kTileRows) {
     const Range outs{i, std::min<Index>(kTileRows, out.cols - i)};
     for (Index j = 0; j < a.cols; j += kTileCols) {
       const Range terms{j, std::min<Index>(kTileCols, a.cols - j)};
+      ahead.step();
       tile_of<CombinationTile>(outs.size, terms.size)(a.columns(terms), factors.from(i, j),
                                                       out.columns(outs));
     }

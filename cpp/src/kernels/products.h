@@ -21,6 +21,7 @@ inline Strided<double> strided(MatrixXd& matrix) { return {matrix.data(), matrix
 
 /// out += sign * a' b.
 void add_cross_products(const Block& a, const Block& b, Strided<double> out, double sign = 1);
+void add_cross_products(const Block& a, const Block& b, Strided<double> out, Prefetcher& ahead);
 
 /// Adds the upper triangle of block' block to that of `gram`, which may hold only its first rows.
 /// Each entry is summed by one thread, in an order that does not depend on the team.
@@ -28,5 +29,7 @@ void add_gram(const Block& block, MatrixXd& gram, Prefetcher ahead, Team& team);
 
 /// out += a * factors', where `factors` has a row for each column of `out`.
 void add_combinations(const Block& a, Strided<const double> factors, const Block& out);
+void add_combinations(const Block& a, Strided<const double> factors, const Block& out,
+                      Prefetcher& ahead);
 
 }  // namespace snapline::internal

@@ -5,6 +5,7 @@
 
 #include "data/checks.h"
 #include "data/rounding.h"
+#include "data/sparse.h"
 
 namespace snapline::internal {
 namespace {
@@ -15,11 +16,6 @@ constexpr double kNegligibleTerm = 1e-9;
 
 double times_power_of_two(double value, int exponent) {
   return exponent == 0 ? value : std::ldexp(value, exponent);
-}
-
-[[noreturn]] void refuse_range(const std::string& what) {
-  throw NoSolution(NoSolution::Cause::kOutOfRange,
-                   what + " is beyond the range of float64. Change the units of X or y.");
 }
 
 std::string name_columns(const Indices& columns) {
@@ -42,6 +38,44 @@ void require_stopping_rule(double tol, Index max_iter) {
   require(max_iter >= 1, "max_iter", "be at least 1", max_iter);
 }
 
+void require_one_target(const Table& table, const char* where) {
+  if (table.targets() == 1) return;
+  throw InvalidInput("y", text("must be one column", where, ", but has ", table.targets(), "."));
+}
+
+void refuse_sparse_width(const Table& table, const std::string& user, const char* advice) {
+  throw InvalidInput("X", text("is sparse and has ", table.predictors(), " columns, but ", user,
+                               " takes at most ", kMaxSparseMoments, ". ", advice));
+}
+
+void refuse_range(const std::string& what) {
+  throw NoSolution(NoSolution::Cause::kOutOfRange,
+                   what + " is beyond the range of float64. Change the units of X or y.");
+}
+
+double user_coefficient(const Scaling& scaling, Index j, Index target, double packed) {
+  const Index column = scaling.table().predictors() + target;
+  const double coef = times_power_of_two(packed, scaling.exponent(j) - scaling.exponent(column));
+  const bool negligible =
+      std::abs(packed) * scaling.norm()[j] <= kNegligibleTerm * scaling.norm()[column];
+  if (!std::isfinite(coef) || !(std::isnormal(coef) || negligible)) {
+    refuse_range(text("The coefficient of column ", j));
+  }
+  return coef;
+}
+
+TargetSummary user_summary(const Scaling& scaling, Index target, double intercept, double rss) {
+  const Index column = scaling.table().predictors() + target;
+  const int exponent = scaling.exponent(column);
+  const double spread = scaling.norm()[column];
+  const TargetSummary summary{
+      times_power_of_two(intercept, -exponent),
+      times_power_of_two(rss, -2 * exponent - scaling.table().weight_exponent()),
+      spread > 0 ? 1 - rss / (spread * spread) : 1};
+  if (!std::isfinite(summary.intercept)) refuse_range("The intercept");
+  return summary;
+}
+
 void fill_fit(LinearFit& fit, const Scaling& scaling, const Solution& solution, Method method) {
   const Table& table = scaling.table();
   const Index p = table.predictors();
@@ -54,21 +88,13 @@ void fill_fit(LinearFit& fit, const Scaling& scaling, const Solution& solution, 
 
   for (Index k = 0; k < table.targets(); ++k) {
     const ExtendedTerms& terms = solution.terms[k];
-    const int exponent = scaling.exponent(p + k);
-    const double spread = scaling.norm()[p + k];
     for (Index j = 0; j < p; ++j) {
-      const double packed = rounded(terms[1 + j]);
-      const double coef = times_power_of_two(packed, scaling.exponent(j) - exponent);
-      const bool negligible = std::abs(packed) * scaling.norm()[j] <= kNegligibleTerm * spread;
-      if (!std::isfinite(coef) || !(std::isnormal(coef) || negligible)) {
-        refuse_range(text("The coefficient of column ", j));
-      }
-      fit.coef(j, k) = coef;
+      fit.coef(j, k) = user_coefficient(scaling, j, k, rounded(terms[1 + j]));
     }
-    fit.intercept[k] = times_power_of_two(rounded(terms[0]), -exponent);
-    if (!std::isfinite(fit.intercept[k])) refuse_range("The intercept");
-    fit.rss[k] = times_power_of_two(solution.rss[k], -2 * exponent - table.weight_exponent());
-    fit.r2[k] = spread > 0 ? 1 - solution.rss[k] / (spread * spread) : 1;
+    const TargetSummary summary = user_summary(scaling, k, rounded(terms[0]), solution.rss[k]);
+    fit.intercept[k] = summary.intercept;
+    fit.rss[k] = summary.rss;
+    fit.r2[k] = summary.r2;
   }
 }
 

@@ -7,6 +7,7 @@
 
 #include "data/checks.h"
 #include "data/moments.h"
+#include "data/sparse.h"
 #include "models/common.h"
 #include "snapline/dls.h"
 #include "snapline/tls.h"
@@ -23,6 +24,7 @@ constexpr double kMaxTieWidth = 1e-3;
 
 /// What differs between TLS and DLS.
 struct Model {
+  const char* function;
   const char* name;
   const char* why_none;
   const char* why_many;
@@ -103,8 +105,9 @@ struct Outcome {
 /// `method` is kEigen, kSvd, or kAuto for the first if the Gram matrix will do.
 Outcome fit_corrected(LinearFit& fit, const Model& model, const Table& table, Method method,
                       Team& team) {
-  if (table.targets() != 1) {
-    throw InvalidInput("y", text("must be one column, but has ", table.targets(), "."));
+  require_one_target(table, "");
+  if (table.sparse() != nullptr && table.predictors() > kMaxSparseMoments) {
+    refuse_sparse_width(table, model.function, "Use ols, ridge or the lasso.");
   }
   if (table.max_rank() < table.predictors()) {
     table.require_finite(team);
@@ -146,7 +149,7 @@ TlsFit tls(const Data& data, const TlsOptions& options, const Execution& executi
   internal::Team team(execution);
   const internal::Table table(data, options.fit_intercept, team);
   const internal::Model model{
-      "Total least squares", "the closest hyperplane is parallel to the y axis. Use ols, or ridge.",
+      "tls", "Total least squares", "the closest hyperplane is parallel to the y axis. Use ols, or ridge.",
       "several hyperplanes are equally close to the data. Use ols, or ridge.",
       [&](const auto& problem) { return internal::solve_tls(problem, team); }};
 
@@ -162,7 +165,7 @@ DlsFit dls(const Data& data, const DlsOptions& options, const Execution& executi
   internal::Team team(execution);
   const internal::Table table(data, options.fit_intercept, team);
   const internal::Model model{
-      "Data least squares",
+      "dls", "Data least squares",
       "the correction to X keeps shrinking as the coefficients grow without bound. Use ols or tls.",
       "many coefficients need an equally small correction to X. Use ols or tls.",
       [&](const auto& problem) {

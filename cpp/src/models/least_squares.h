@@ -1,13 +1,18 @@
 #pragma once
 
-#include "snapline/fit.h"
+#include <optional>
+
+#include "snapline/elastic_net.h"
 #include "solvers/least_squares.h"
 
 namespace snapline::internal {
 
-/// The route of `ols`, `ridge`, and an elastic net that has no L1 penalty. Fills in `fit`, and
-/// returns the rank, which is meaningful only without a penalty.
-Index fit_least_squares(LinearFit& fit, const Table& table, const RidgePenalty& penalty,
-                        Method method, Team& team);
+/// Whether X is sparse, and too large for any direct route.
+bool needs_iteration(const Table& table);
+
+/// An elastic net that has no L1 penalty, by the routes of `ols` and `ridge`. Fills in `fit`, and
+/// returns a bound on each target's duality gap.
+VectorXd fit_unpenalised(LinearFit& fit, const Table& table, const RidgePenalty& penalty,
+                         const L1Options& options, Team& team);
 
 }  // namespace snapline::internal

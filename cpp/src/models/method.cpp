@@ -23,6 +23,8 @@ std::string_view to_string(Method method) {
       return "alternating";
     case Method::kCoordinateDescent:
       return "coordinate_descent";
+    case Method::kConjugateGradients:
+      return "conjugate_gradients";
   }
   return "unknown";
 }

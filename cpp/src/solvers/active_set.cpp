@@ -1,196 +1,208 @@
-// With the signs of the non-zero coefficients fixed, the objective is a quadratic. Each step goes
-// to its minimum, or as far as the first coefficient that reaches zero; at a minimum, the column
-// that most violates its optimality condition joins.
-#include <algorithm>
-#include <limits>
-#include <vector>
+#include "solvers/active_set.h"
 
-#include "solvers/updated_factor.h"
-#include "solvers/working_set.h"
+#include <algorithm>
+#include <cmath>
 
 namespace snapline::internal {
 namespace {
 
-constexpr double kInfinity = std::numeric_limits<double>::infinity();
-// A squared remainder from the Gram matrix that is this small a part of the terms that cancelled
-// has lost too many digits.
-constexpr double kMinGramRemainder = 1e-9;
-// A remainder this small, relative to the terms that cancelled, has too few digits to build on.
-constexpr double kDependentRemainder = 1e-12;
+// A column whose squared remainder is a smaller share than this joins alone, and with care.
+constexpr double kClearRemainder = 1e-6;
+constexpr Index kEnrolledTogether = 48;
+// Columns are watched from this share of their thresholds on.
+constexpr double kWatchedShare = 0.85;
 // Columns that tie to within rounding could otherwise replace each other for ever.
-constexpr int kMaxEntries = 8;
-
-class ActiveSet {
- public:
-  ActiveSet(WorkingSet& set, Budget& budget)
-      : set_(&set), budget_(&budget), signs_(set.coef.cwiseSign()), factor_(set.coef.size()) {}
-
-  void run() {
-    Indices support = support_of(set_->coef);
-    std::sort(support.begin(), support.end(), [this](Index a, Index b) {
-      return std::abs(set_->coef[a]) > std::abs(set_->coef[b]);
-    });
-    for (const Index j : support) admit(j);
-
-    std::vector<int> entries(signs_.size());
-    for (Index j = -1; descend();) {
-      if (j >= 0) entries[j] += set_->coef[j] == 0 ? kMaxEntries / 2 : 1;
-      j = worst_violator(entries);
-      if (j < 0 || !budget_->spend()) return;
-      signs_[j] = set_->gradient[j] > 0 ? 1 : -1;
-      admit(j);
-    }
-  }
-
- private:
-  /// A column in terms of the members.
-  struct Projection {
-    /// Its column of the factor, down to the diagonal entry, which is zero if it depends on them.
-    VectorXd above;
-    double remainder = 0;
-    /// If it nearly depends on them: the step, over the whole set, that trades them for it, and
-    /// the little that this step adds to the fitted values.
-    VectorXd trade;
-    VectorXd left_over;
-  };
-
-  [[nodiscard]] VectorXd of_members(const VectorXd& values) const { return values(members_); }
-
-  [[nodiscard]] VectorXd over_set(const VectorXd& member_values) const {
-    VectorXd values = VectorXd::Zero(signs_.size());
-    values(members_) = member_values;
-    return values;
-  }
-
-  /// How far the members are from their optimality conditions.
-  [[nodiscard]] VectorXd imbalance() const {
-    return of_members(set_->gradient - set_->l1.cwiseProduct(signs_));
-  }
-
-  [[nodiscard]] double rounding() const {
-    return gradient_rounding(set_->residual.norm() + set_->l2.cwiseProduct(set_->coef).norm());
-  }
-
-  [[nodiscard]] Projection project(Index j) const {
-    Projection result;
-    result.above = factor_.solve_transposed(of_members(set_->gram.col(j)));
-    const VectorXd coef = factor_.solve(result.above);
-    const double squared = set_->gram(j, j) - result.above.squaredNorm();
-    if (squared > kMinGramRemainder * (1 + coef.squaredNorm())) {
-      result.remainder = std::sqrt(squared);
-      return result;
-    }
-
-    // Gram-Schmidt on the columns themselves, repeated while that still removes anything.
-    VectorXd& trade = result.trade = -over_set(coef);
-    trade[j] = 1;
-    VectorXd& left_over = result.left_over = set_->columns * trade;
-    for (double before = kInfinity;; before = result.remainder) {
-      const VectorXd overlap = set_->columns.transpose() * left_over + set_->l2.cwiseProduct(trade);
-      const VectorXd part = factor_.solve_transposed(of_members(overlap));
-      const VectorXd correction = over_set(factor_.solve(part));
-      result.above += part;
-      trade -= correction;
-      left_over.noalias() -= set_->columns * correction;
-      result.remainder = std::sqrt(left_over.squaredNorm() + set_->l2.dot(trade.cwiseAbs2()));
-      if (result.remainder <= kDependentRemainder * trade.norm()) result.remainder = 0;
-      const bool shrinking = result.remainder > 0 && result.remainder < before / 2;
-      if (!shrinking || part.norm() <= result.remainder / 8) return result;
-    }
-  }
-
-  /// Makes j a member. If it nearly depends on the members, it is first traded against them for as
-  /// long as that pays. That mostly brings it or one of them to zero, so the factor is no worse
-  /// conditioned than the solution demands.
-  void admit(Index j) {
-    while (signs_[j] != 0) {
-      budget_->team().poll();
-      const Projection projection = project(j);
-      if (projection.trade.size() > 0 && trade_reaches_zero(j, projection)) continue;
-      factor_.append(projection.above, projection.remainder);
-      members_.push_back(j);
-      return;
-    }
-  }
-
-  bool trade_reaches_zero(Index j, const Projection& projection) {
-    const VectorXd& trade = projection.trade;
-    double slope = set_->l1.cwiseProduct(signs_).dot(trade);
-    if (projection.remainder > 0) {
-      slope +=
-          set_->l2.cwiseProduct(set_->coef).dot(trade) - projection.left_over.dot(set_->residual);
-      return advance(-slope / (projection.remainder * projection.remainder) * trade, 1);
-    }
-    // The fit cannot change. If the penalty does not either, j is the one to go.
-    const bool pays = signs_[j] * slope < -kDependentRemainder * set_->l1.dot(trade.cwiseAbs());
-    return (pays && advance(signs_[j] * trade, kInfinity)) ||
-           advance(-signs_[j] * trade, kInfinity);
-  }
-
-  /// Moves by up to `limit` times `direction`. Returns whether a coefficient stopped the move by
-  /// reaching zero, in which case its column leaves.
-  bool advance(const VectorXd& direction, double limit) {
-    Index blocker = -1;
-    for (Index j = 0; j < direction.size(); ++j) {
-      if (direction[j] * signs_[j] >= 0) continue;
-      const double room = std::max(0.0, -set_->coef[j] / direction[j]);
-      if (room > limit) continue;
-      limit = room;
-      blocker = j;
-    }
-    if (limit == kInfinity) return false;
-
-    VectorXd step = limit * direction;
-    if (blocker >= 0) step[blocker] = -set_->coef[blocker];
-    set_->move(step);
-    if (blocker < 0) return false;
-
-    signs_[blocker] = 0;
-    const auto member = std::find(members_.begin(), members_.end(), blocker);
-    if (member != members_.end()) {
-      factor_.remove(member - members_.begin());
-      members_.erase(member);
-    }
-    return true;
-  }
-
-  /// Reaches the minimum over the members, or returns false if the budget runs out.
-  bool descend() {
-    double last_size = kInfinity;
-    while (!members_.empty()) {
-      const VectorXd remaining = imbalance();
-      if (remaining.lpNorm<Eigen::Infinity>() <= rounding()) break;
-      const VectorXd half = factor_.solve_transposed(remaining);
-      if (!(half.norm() < last_size / 2)) break;
-      if (!budget_->spend()) return false;
-      const bool blocked = advance(over_set(factor_.solve(half)), 1);
-      last_size = blocked ? kInfinity : half.norm();
-    }
-    return true;
-  }
-
-  [[nodiscard]] Index worst_violator(const std::vector<int>& entries) const {
-    Index worst = -1;
-    double excess = rounding() + (members_.empty() ? 0 : imbalance().lpNorm<Eigen::Infinity>());
-    for (Index j = 0; j < signs_.size(); ++j) {
-      const double violation = std::abs(set_->gradient[j]) - set_->l1[j];
-      if (signs_[j] != 0 || entries[j] >= kMaxEntries || violation <= excess) continue;
-      excess = violation;
-      worst = j;
-    }
-    return worst;
-  }
-
-  WorkingSet* set_;
-  Budget* budget_;
-  /// Zero for a column that is held at zero.
-  VectorXd signs_;
-  Indices members_;
-  UpdatedFactor factor_;
-};
+constexpr int kMaxEntries = 16;
+constexpr int kLoneEntry = 4;
 
 }  // namespace
 
-void finish_by_active_set(WorkingSet& set, Budget& budget) { ActiveSet(set, budget).run(); }
+VectorXd ActiveSet::over_set(const VectorXd& member_values) const {
+  VectorXd values = VectorXd::Zero(set_->size());
+  values(at(members_)) = member_values;
+  return values;
+}
+
+VectorXd ActiveSet::imbalance() const {
+  VectorXd result(size_of(members_));
+  for (Index k = 0; k < result.size(); ++k) {
+    const Index j = members_[k];
+    result[k] = set_->gradient[j] - set_->penalty.l1[j] * signs_[j];
+  }
+  return result;
+}
+
+void ActiveSet::rearrange(const Indices& kept) {
+  Indices new_slot(set_->capacity(), -1);
+  for (Index slot = 0; slot < size_of(kept); ++slot) new_slot[kept[slot]] = slot;
+  Indices gone;
+  for (Index k = 0; k < size_of(members_); ++k) {
+    members_[k] = new_slot[members_[k]];
+    if (members_[k] < 0) gone.push_back(k);
+  }
+  if (gone.empty()) return;
+  factor_.remove(gone);
+  members_.erase(std::remove(members_.begin(), members_.end(), -1), members_.end());
+}
+
+void ActiveSet::forget_factor() {
+  members_.clear();
+  factor_.clear();
+}
+
+void ActiveSet::solve(Budget& budget) {
+  budget_ = &budget;
+  entries_.assign(set_->size(), 0);
+  adopt_support();
+  watched_.clear();
+  for (Index j = 0; j < set_->size(); ++j) {
+    const bool is_near = set_->penalty.pull(set_->gradient[j]) > kWatchedShare * set_->penalty.l1[j];
+    if (is_near && signs_[j] == 0) watched_.push_back(j);
+  }
+
+  while (descend()) {
+    Indices violators = find_violators();
+    if (violators.empty()) return;
+    if (!budget.spend()) break;
+    let_in(std::move(violators));
+  }
+  set_->refresh();
+}
+
+void ActiveSet::adopt_support() {
+  signs_ = set_->coef.cwiseSign();
+  Indices gone;
+  for (Index k = 0; k < size_of(members_); ++k) {
+    if (signs_[members_[k]] == 0) gone.push_back(k);
+  }
+  // Past this share, factoring afresh is cheaper than rotating.
+  if (size_of(gone) > size_of(members_) / 8) {
+    forget_factor();
+  } else if (!gone.empty()) {
+    dismiss(gone);
+  }
+
+  VectorXd outsiders = set_->coef;
+  outsiders(at(members_)).setZero();
+  Indices joining = support_of(outsiders);
+  // The small ones are the likeliest to leave, which is cheapest from the end of the factor.
+  std::sort(joining.begin(), joining.end(), [this](Index a, Index b) {
+    return std::pair(std::abs(set_->coef[a]), b) > std::pair(std::abs(set_->coef[b]), a);
+  });
+  for (const Index j : enrol(joining)) admit(j);
+}
+
+Indices ActiveSet::violators_among(const Indices& slots) const {
+  const double tolerance =
+      set_->rounding() + (members_.empty() ? 0 : imbalance().lpNorm<Eigen::Infinity>());
+  Indices violators;
+  for (const Index j : slots) {
+    const double violation = set_->penalty.pull(set_->gradient[j]) - set_->penalty.l1[j];
+    if (violation > tolerance && entries_[j] < kMaxEntries) violators.push_back(j);
+  }
+  return violators;
+}
+
+Indices ActiveSet::find_violators() {
+  const auto is_member = [this](Index j) { return signs_[j] != 0; };
+  watched_.erase(std::remove_if(watched_.begin(), watched_.end(), is_member), watched_.end());
+  std::sort(watched_.begin(), watched_.end());
+  watched_.erase(std::unique(watched_.begin(), watched_.end()), watched_.end());
+  // A refresh reads a column of the Gram matrix for each slot asked for, or for each member.
+  if (watched_.size() < members_.size()) {
+    set_->refresh(watched_);
+    if (Indices violators = violators_among(watched_); !violators.empty()) return violators;
+  }
+
+  Indices others;
+  for (Index j = 0; j < set_->size(); ++j) {
+    if (!is_member(j)) others.push_back(j);
+  }
+  if (others.size() < members_.size()) {
+    set_->refresh(others);
+  } else if (!set_->is_precise()) {
+    set_->refresh();
+  }
+  return violators_among(others);
+}
+
+void ActiveSet::let_in(Indices violators) {
+  const auto violation = [this](Index j) {
+    return set_->penalty.pull(set_->gradient[j]) - set_->penalty.l1[j];
+  };
+  std::sort(violators.begin(), violators.end(), [&](Index a, Index b) {
+    return std::pair(violation(a), b) > std::pair(violation(b), a);
+  });
+  watched_.insert(watched_.end(), violators.begin(), violators.end());
+
+  // The more join at once, and the nearer to the rank, the more are thrown out again.
+  Index room = kEnrolledTogether / 3 + size_of(members_) / 8;
+  if (!set_->penalty.has_l2()) {
+    room = std::min(room, (set_->regression().max_rank() - size_of(members_)) / 2 + 1);
+  }
+  violators.resize(std::clamp<Index>(room, 1, size_of(violators)));
+  for (const Index j : violators) {
+    signs_[j] = set_->gradient[j] > 0 ? 1 : -1;
+    ++entries_[j];
+  }
+
+  const Indices refused = enrol(violators);
+  for (const Index j : refused) signs_[j] = 0;
+  if (refused.size() < violators.size()) return;
+  const Index worst = violators[0];
+  signs_[worst] = set_->gradient[worst] > 0 ? 1 : -1;
+  entries_[worst] += kLoneEntry;
+  admit(worst);
+}
+
+/// Makes members of those that are clearly independent, and returns the rest.
+Indices ActiveSet::enrol(const Indices& slots) {
+  const Index room = set_->penalty.has_l2() ? size_of(slots)
+                                            : set_->regression().max_rank() - size_of(members_);
+  const Index count = std::clamp<Index>(room, 0, size_of(slots));
+  const auto fill_gram = [&](Range some, Strided<double> out) {
+    for (Index k = 0; k < some.size; ++k) {
+      const auto column = set_->gram(slots[some.first + k]);
+      for (Index i = 0; i < k; ++i) out(i, k) = column[slots[some.first + i]];
+      out(k, k) = set_->curvature(slots[some.first + k]);
+    }
+  };
+
+  Range rest{0, count};
+  if (members_.empty() && count > kEnrolledTogether) {
+    factor_.reset(count, kClearRemainder, team(), [&](Strided<double> out) { fill_gram(rest, out); });
+    members_.assign(slots.begin(), slots.begin() + factor_.size());
+    rest = {factor_.size(), count - factor_.size()};
+  }
+
+  Indices refused;
+  for (Index piece = 0; piece < rest.pieces(kEnrolledTogether); ++piece) {
+    team().poll();
+    const Range some = rest.piece(piece, kEnrolledTogether);
+    MatrixXd above = MatrixXd::Zero(padded(size_of(members_)), some.size);
+    for (Index k = 0; k < some.size; ++k) {
+      above.col(k).head(size_of(members_)) = set_->gram(slots[some.first + k])(at(members_));
+    }
+    MatrixXd corner = MatrixXd::Zero(some.size, some.size);
+    fill_gram(some, strided(corner));
+    const Indices taken =
+        factor_.append(as_block(above), std::move(corner), kClearRemainder, team());
+    for (Index k = 0; k < some.size; ++k) {
+      const bool is_taken = std::binary_search(taken.begin(), taken.end(), k);
+      (is_taken ? members_ : refused).push_back(slots[some.first + k]);
+    }
+  }
+  refused.insert(refused.end(), slots.begin() + count, slots.end());
+  return refused;
+}
+
+void ActiveSet::dismiss(const Indices& positions) {
+  factor_.remove(positions);
+  for (const Index k : positions) {
+    signs_[members_[k]] = 0;
+    watched_.push_back(std::exchange(members_[k], -1));
+  }
+  members_.erase(std::remove(members_.begin(), members_.end(), -1), members_.end());
+}
 
 }  // namespace snapline::internal

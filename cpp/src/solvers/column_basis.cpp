@@ -137,7 +137,7 @@ MatrixXd ColumnBasis::express(Range others, Eigen::ArrayXi* involved) const {
       if (link[k] == 0) continue;
       const bool is_clear = std::abs(link[k]) > tolerance * sensitivity_[k];
       if (is_clear && involved != nullptr) (*involved)[k] = 1;
-      link[k] *= facts_.size[labels[j]] * scaling_->scale()[basic_[k]];
+      link[k] *= facts_.size[labels[j]] * scaling_->units()[basic_[k]];
     }
   }
   return links;
@@ -156,7 +156,7 @@ MatrixXd ColumnBasis::project(const MatrixXd& vectors) const {
 }
 
 MatrixXd ColumnBasis::spread(const MatrixXd& fit, Team& team) const {
-  const VectorXd& scale = scaling_->scale();
+  const VectorXd& scale = scaling_->units();
   MatrixXd coef = MatrixXd::Zero(design_.cols(), fit.cols());
   if (rank() == 0) return coef;
 
@@ -184,7 +184,7 @@ MatrixXd ColumnBasis::spread(const MatrixXd& fit, Team& team) const {
 
 MatrixXd ColumnBasis::norm_operator(double factor) const {
   MatrixXd result = MatrixXd::Zero(rank(), rank());
-  for (Index k = 0; k < rank(); ++k) result(k, k) = factor * scaling_->scale()[basic_[k]];
+  for (Index k = 0; k < rank(); ++k) result(k, k) = factor * scaling_->units()[basic_[k]];
   solve_upper_transposed(metric_, result);
   return result;
 }

@@ -9,115 +9,165 @@
 #include <limits>
 #include <optional>
 
+#include "data/reduce.h"
 #include "solvers/triangle.h"
 
 namespace snapline::internal {
 namespace {
 
-constexpr double kFirstFloor = 1e-3;
+constexpr double kColdFloor = 1e-3;
+constexpr double kWarmFloor = 1e-6;
 constexpr double kLastFloor = 1e-10;
 constexpr double kFloorRatio = 10;
 // Columns that tie to within rounding can keep a round from ever settling on one piece.
 constexpr int kMaxRoundSteps = 200;
 constexpr double kSlowProgress = 0.9;
 constexpr int kBisections = 40;
+constexpr double kSameWeight = 1e-13;
+
+}  // namespace
 
 /// One proximal round.
-class Round {
+class DualNewton::Round {
  public:
-  Round(const SparseProblem& problem, Iterate& point, const VectorXd& correlation, double floor)
-      : problem_(&problem),
-        point_(&point),
-        curvature_(problem.l2.cwiseMax(floor)),
-        pull_(correlation + (curvature_ - problem.l2).cwiseProduct(point.coef)) {}
+  Round(DualNewton& solver, const Penalty& penalty, VectorXd& coef, VectorXd& residual,
+        double floor)
+      : solver_(&solver),
+        penalty_(&penalty),
+        coef_(&coef),
+        residual_(&residual),
+        compliance_(penalty.l2.cwiseMax(floor).cwiseInverse()),
+        pull_((floor - penalty.l2.array()).max(0.0) * coef.array()) {}
 
-  /// Returns false if it could not finish. Keeps `correlation` equal to Z' residual.
-  bool solve(VectorXd& correlation, Budget& budget) {
-    const Design& design = *problem_->design;
-    VectorXd& residual = point_->residual;
+  /// Returns false if it could not finish.
+  bool solve(Budget& budget) {
+    const RowRegression& rows = *solver_->rows_;
+    Team& team = budget.team();
+    pull_ += rows.transpose_times(*residual_, team);
     double last_size = std::numeric_limits<double>::infinity();
+    std::optional<Triangle> hessian;
     for (int count = 0;; ++count) {
-      point_->coef = coef_at(pull_);
-      VectorXd step = problem_->target - residual - design.times(point_->coef, budget.team());
+      *coef_ = coef_at(pull_);
+      VectorXd step = rows.target() - *residual_ - rows.times(*coef_, team);
       const double size = step.norm();
-      if (size <= gradient_rounding(1) || size > last_size / 2 || count == kMaxRoundSteps)
+      if (size <= gradient_rounding(1) || size > last_size / 2 || count == kMaxRoundSteps) {
         return true;
+      }
       if (!budget.spend()) return false;
 
-      const std::optional<Triangle> hessian = factor_hessian(budget.team());
+      if (std::isinf(last_size)) hessian = factor_hessian(team);
       if (!hessian) return false;
-      auto head = step.head(design.rows());
-      head = hessian->solve(hessian->solve_transposed(head));
-      VectorXd change = design.transpose_times(step, budget.team());
+      step = hessian->solve(hessian->solve_transposed(step));
+      const VectorXd change = rows.transpose_times(step, team);
 
-      const bool same_piece = coef_at(pull_ + change).cwiseSign() == point_->coef.cwiseSign();
+      const bool same_piece = coef_at(pull_ + change).cwiseSign() == coef_->cwiseSign();
       const double length = same_piece ? 1 : line_search(step, change);
       if (length == 0) return true;
-      change *= length;
-      residual += length * step;
-      correlation += change;
-      pull_ += change;
+      *residual_ += length * step;
+      pull_ += length * change;
       last_size = same_piece ? size : std::numeric_limits<double>::infinity();
     }
   }
 
  private:
   [[nodiscard]] VectorXd coef_at(VectorXd pull) const {
-    for (Index j = 0; j < pull.size(); ++j) {
-      pull[j] = soft_threshold(pull[j], problem_->l1[j]) / curvature_[j];
-    }
+    for (Index j = 0; j < pull.size(); ++j) pull[j] = penalty_->shrink(j, pull[j]) * compliance_[j];
     return pull;
   }
 
-  /// I + Z diag(1 / curvature) Z' over the support.
+  /// I + Z diag(compliance) Z' over the support.
   [[nodiscard]] std::optional<Triangle> factor_hessian(Team& team) const {
-    const Design& design = *problem_->design;
-    const Design weighted =
-        design.with_factors(design.factors().cwiseQuotient(curvature_.cwiseSqrt()));
-    MatrixXd hessian = weighted.row_gram(support_of(point_->coef), team);
+    MatrixXd hessian = solver_->row_gram((coef_->array() != 0).select(compliance_, 0), team);
     hessian.diagonal().array() += 1;
     return Triangle::of_gram(std::move(hessian), team);
   }
 
   /// The length, up to 1, at which the slope along `step` turns positive.
   [[nodiscard]] double line_search(const VectorXd& step, const VectorXd& change) const {
-    const double start = (point_->residual - problem_->target).dot(step);
+    const double start = (*residual_ - solver_->rows_->target()).dot(step);
     const auto descends = [&](double length) {
       return start + length * step.squaredNorm() + coef_at(pull_ + length * change).dot(change) < 0;
     };
     if (descends(1)) return 1;
     double low = 0;
     double high = 1;
-    for (int count = 0; count < kBisections && high - low > low / 1024; ++count) {
+    for (int count = 0; count < kBisections && high - low > low / 64; ++count) {
       const double middle = (low + high) / 2;
       (descends(middle) ? low : high) = middle;
     }
     return low;
   }
 
-  const SparseProblem* problem_;
-  Iterate* point_;
-  VectorXd curvature_;
+  DualNewton* solver_;
+  const Penalty* penalty_;
+  VectorXd* coef_;
+  VectorXd* residual_;
+  /// One over the curvature of each coefficient's penalty.
+  VectorXd compliance_;
   /// What is thresholded: Z' residual, and the pull towards the centre.
   VectorXd pull_;
 };
 
-}  // namespace
+void DualNewton::rearrange(const Indices& kept, Index added, Team& team) {
+  if (weights_.size() == 0) return;
+  VectorXd leaving = -weights_;
+  leaving(at(kept)).setZero();
+  add_to_gram(leaving, team);
+  rearrange_rows(weights_, kept, added);
+}
 
-void solve_by_dual_newton(const SparseProblem& problem, Iterate& point, Budget& budget) {
-  VectorXd correlation = problem.design->transpose_times(point.residual, budget.team());
+void DualNewton::add_to_gram(const VectorXd& weights, Team& team) {
+  constexpr Index kTogether = 768;
+  for (const double sign : {1.0, -1.0}) {
+    const Indices slots = support_of((sign * weights).cwiseMax(0));
+    const Range all{0, size_of(slots)};
+    for (Index k = 0; k < all.pieces(kTogether); ++k) {
+      const Range part = all.piece(k, kTogether);
+      const Indices some(slots.begin() + part.first, slots.begin() + part.end());
+      MatrixXd columns = rows_->columns(some, team);
+      for (Index j = 0; j < part.size; ++j) columns.col(j) *= std::sqrt(sign * weights[some[j]]);
+      gram_ += sign * reduce(columns.transpose(), Form::kGram, team);
+    }
+  }
+}
+
+MatrixXd DualNewton::row_gram(const VectorXd& weights, Team& team) {
+  VectorXd change;
+  double ratio = 1;
+  if (weights_.size() > 0) {
+    Index typical = 0;
+    const double shared = weights.cwiseMin(weights_).maxCoeff(&typical);
+    if (shared > 0) ratio = weights[typical] / weights_[typical];
+    change = weights - ratio * weights_;
+    change = (change.array().abs() > kSameWeight * weights.array()).select(change, 0);
+  }
+  if (change.size() > 0 && 2 * (change.array() != 0).count() < (weights.array() != 0).count()) {
+    gram_ *= ratio;
+    add_to_gram(change, team);
+  } else {
+    gram_.setZero(rows_->target().size(), rows_->target().size());
+    add_to_gram(weights, team);
+  }
+  weights_ = weights;
+  return gram_;
+}
+
+void DualNewton::solve(const Penalty& penalty, double ratio, VectorXd& coef, Budget& budget) {
+  VectorXd residual = rows_->target() - rows_->times(coef, budget.team());
+  // A residual that shrinks with the penalty stands for the same coefficients.
+  if (ratio > 0) residual /= ratio;
   double last_bias = std::numeric_limits<double>::infinity();
-  for (double floor = kFirstFloor;; floor = std::max(floor / kFloorRatio, kLastFloor)) {
-    const VectorXd centre = point.coef;
-    if (!Round(problem, point, correlation, floor).solve(correlation, budget)) break;
+  for (double floor = ratio > 0 ? kWarmFloor : kColdFloor;;
+       floor = std::max(floor / kFloorRatio, kLastFloor)) {
+    const VectorXd centre = coef;
+    if (!Round(*this, penalty, coef, residual, floor).solve(budget)) break;
     // What the proximal term adds to the optimality conditions.
     const double bias =
-        ((floor - problem.l2.array()).max(0.0) * (point.coef - centre).array()).abs().maxCoeff();
-    if (bias <= gradient_rounding(point.residual.norm())) break;
+        ((floor - penalty.l2.array()).max(0.0) * (coef - centre).array()).abs().maxCoeff();
+    if (bias <= gradient_rounding(residual.norm())) break;
     if ((floor == kLastFloor && bias > kSlowProgress * last_bias) || !budget.spend()) break;
     last_bias = bias;
   }
-  point.residual = problem.target - problem.design->times(point.coef, budget.team());
 }
 
 }  // namespace snapline::internal

@@ -10,10 +10,12 @@ namespace snapline::internal {
 
 struct LeastSquares {
   Solution solution;
-  /// Of the centred predictors; meaningful only without a penalty.
-  Index rank = 0;
+  /// Of the centred predictors; meaningful only without a penalty. If unknown, it is not full.
+  std::optional<Index> rank;
   /// The columns that take part in a dependence, ascending.
   Indices entangled;
+  bool converged = true;
+  Index iterations = 0;
 };
 
 /// Cholesky of the Gram matrix of the columns, or for wide data of the rows. Each returns nothing
@@ -30,5 +32,9 @@ bool is_plainly_ill_conditioned(const Scaling& scaling, Team& team);
 LeastSquares by_tall_qr(Scaling& scaling, const RidgePenalty& penalty, bool with_svd, Team& team);
 LeastSquares by_wide_qr(const Scaling& scaling, const RidgePenalty& penalty, bool with_svd,
                         Team& team);
+
+/// For a sparse table whose columns have been measured, with no matrix but a copy of it.
+LeastSquares by_conjugate_gradients(const Scaling& scaling, const RidgePenalty& penalty, double tol,
+                                    Index max_iter, Team& team);
 
 }  // namespace snapline::internal

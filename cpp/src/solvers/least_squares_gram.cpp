@@ -72,6 +72,7 @@ bool is_plainly_ill_conditioned(const Scaling& scaling, Team& team) {
   constexpr Index kRowsPerSampled = 400;
   const Index rows = 2 * scaling.table().cols() + 32;
   if (scaling.table().rows() < kRowsPerSampled * rows) return false;
+  if (scaling.table().sparse() != nullptr) return false;
   const double smallest = Triangle(factor_of_sample(scaling, rows, team)).smallest();
   return smallest > kExact && smallest < kHopeless;
 }
@@ -108,7 +109,7 @@ std::optional<LeastSquares> by_column_gram(Scaling& scaling, const RidgePenalty&
   for (Index j = 0; j < p; ++j) {
     if (scaling.norm()[j] == 0) result.entangled.push_back(j);
   }
-  result.rank -= static_cast<Index>(result.entangled.size());
+  result.rank = p - size_of(result.entangled);
   return result;
 }
 
@@ -124,7 +125,7 @@ std::optional<LeastSquares> by_row_gram(const Scaling& scaling, const RidgePenal
   // One unit for all columns, since the norm of the coefficients is in the user's units.
   const double unit = std::max(sizes.maxCoeff(), penalty.root());
   const double alpha = std::pow(penalty.root() / unit, 2);
-  const VectorXd factors = (unit * scaling.scale().head(p)).cwiseInverse();
+  const VectorXd factors = (unit * scaling.units().head(p)).cwiseInverse();
   const Design design(scaling, (sizes.array() > 0).select(factors, 0));
 
   MatrixXd gram = regular_row_gram(design, table, alpha, team);

@@ -35,6 +35,9 @@ class RidgePenalty {
   [[nodiscard]] VectorXd packed(const Scaling& scaling) const {
     VectorXd weights = VectorXd::Zero(scaling.table().predictors());
     if (is_zero()) return weights;
+    if (scaling.is_standardized()) {
+      return (root() * scaling.units().head(weights.size())).cwiseAbs2();
+    }
     const double plain = std::ldexp(fraction_, exponent_);
     for (Index j = 0; j < weights.size(); ++j) {
       const int exponent = scaling.exponent(j);

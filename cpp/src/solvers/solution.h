@@ -21,6 +21,7 @@ struct Solution {
 
 /// An RSS that comes from the Gram matrix is a difference of terms of this size, and once it is
 /// this much smaller than them, too few of its digits are left.
-inline bool rss_cancels(double rss, double terms) { return rss < 1e-6 * terms; }
+constexpr double kLeastRssShare = 1e-6;
+inline bool rss_cancels(double rss, double terms) { return rss < kLeastRssShare * terms; }
 
 }  // namespace snapline::internal

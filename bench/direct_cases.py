@@ -1,47 +1,13 @@
-"""What is timed, against whom, and how each answer is checked."""
+"""The direct fits that are timed, and against whom."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
 
 import peers
 import snapline as sl
-from problems import correlated, ill_conditioned, real
-
-
-def coefficient_error(coef, expected, X, y, options):
-    return np.abs(coef - expected).max() / np.abs(expected).max()
-
-
-def objective_error(coef, expected, X, y, options):
-    def objective(b):
-        l1 = options.get("l1_ratio", 1)
-        penalty = l1 * np.abs(b).sum() + (1 - l1) * b @ b / 2
-        return np.var(y - X @ b) / 2 + options["alpha"] * penalty
-
-    return abs(objective(coef) - objective(expected)) / (np.var(y) / 2)
-
-
-@dataclass(frozen=True, eq=False)
-class Case:
-    name: str
-    problem: Callable
-    #: The ratio that is aimed at.
-    target: float
-    model: Callable
-    #: Gives the answer that the others are checked against.
-    reference: Callable
-    peers: dict[str, Callable]
-    options: dict = field(default_factory=dict)
-    error: Callable = coefficient_error
-    tolerance: float = 1e-9
-    #: Of the X that snapline gets. The peers get whichever suits them best.
-    order: str = "C"
-    #: The peers that the quick mode leaves out, which are never the fastest.
-    slow: frozenset = frozenset()
-
+from case import Case, shaped
+from problems import ill_conditioned, real
 
 ONEDAL = peers.estimator("sklearnex", "LinearRegression")
 FAST_OLS = {"NumPy by hand": peers.by_hand, "oneDAL": ONEDAL}
@@ -54,10 +20,6 @@ ALL_OLS = FAST_OLS | {
 }
 FLOAT32_OLS = FAST_OLS | {f"{name}, cast": peers.in_float64(fit) for name, fit in FAST_OLS.items()}
 SLOW_OLS = frozenset({"LAPACK dgels", "NumPy lstsq", "scikit-learn", "statsmodels"})
-
-
-def shaped(rows, columns, **details):
-    return f"{rows:,} x {columns:,}", partial(correlated, rows, columns, **details)
 
 
 def ols(label, problem, target, rivals=ALL_OLS, remark="", **details):
@@ -91,17 +53,9 @@ def corrected(model, label, problem, target):
     return Case(f"{model.__name__.upper()} {label}", problem, target, model, by_svd, rivals)
 
 
-def penalised(model, name, label, problem, tol, **options):
-    """`tol` is the loosest power of ten at which scikit-learn passes the check."""
-    solver = partial(peers.estimator, "sklearn", name, precompute=True, max_iter=100_000)
-    title = f"{model.__name__.replace('_', ' ')} {label}"
-    rivals = {"scikit-learn": solver(tol=tol)}
-    return Case(title, problem, 2, model, solver(tol=1e-12), rivals, options, objective_error, 1e-6)
-
-
 WEIGHTS = np.random.default_rng(1).uniform(0.5, 2, 200_000)
 
-CASES = [
+DIRECT_CASES = [
     ols(*shaped(100, 5), 2),
     ols(*shaped(10_000, 20), 3),
     ols(*shaped(2_000_000, 10), 3),
@@ -122,8 +76,6 @@ CASES = [
     ols(*shaped(200_000, 40), 2, FAST_OLS, ", column-major", order="F"),
     ols(*shaped(200_000, 40), 2, FAST_OLS, ", weights", options={"sample_weight": WEIGHTS}),
     ols(*shaped(200_000, 40, targets=8), 2, FAST_OLS, ", 8 targets"),
-    penalised(sl.lasso, "Lasso", *shaped(100_000, 100), tol=1e-3, alpha=0.05),
-    penalised(sl.elastic_net, "ElasticNet", *shaped(2000, 60), tol=1e-3, alpha=0.05, l1_ratio=0.5),
     ridge(*shaped(300, 12_000), 2, wide=True),
     corrected(sl.tls, *shaped(8000, 500), 2),
 ]

@@ -1,0 +1,73 @@
+#include "data/blocks.h"
+#include "data/design.h"
+#include "data/scaling.h"
+#include "data/sparse_design.h"
+#include "kernels/prefetcher.h"
+#include "kernels/simd.h"
+
+namespace snapline::internal {
+namespace {
+
+// Blocks of this shape stream well in either layout.
+constexpr Index kMeasuredRows = 256;
+constexpr Index kMeasuredCols = 64;
+
+void add_column_sums(const Block& block, const double* roots, Prefetcher ahead, double* totals,
+                     double* squares) {
+  ahead.pace(block.cols);
+  for (Index j = 0; j < block.cols; ++j) {
+    ahead.step();
+    std::array<Lanes, kLanes> sums{};
+    for (Index i = 0; i < block.depth; i += kLanes) {
+      const Lanes values = load(block.col(j) + i);
+      sums[0] = multiply_add(values, load(roots + i), sums[0]);
+      sums[1] = multiply_add(values, values, sums[1]);
+    }
+    const Lanes both = sum_each(sums.data());
+    totals[j] += both[0];
+    squares[j] += both[1];
+  }
+}
+
+void add_dense_sums(const Scaling& scaling, Range cols, ColumnSums& sums, Team& team) {
+  const Table& table = scaling.table();
+  const VectorXd roots = root_weights(table);
+  const Range all_rows{0, table.rows()};
+  const Pass pass(cols.size, kMeasuredCols, 2 * kPackWork * static_cast<double>(table.rows()));
+  const auto memory = [&](Range rows, Range panel) {
+    const bool is_of_x = panel.size > 0 && cols.first + panel.end() <= table.predictors();
+    return is_of_x ? Prefetcher(slice(table.x(), rows, panel)) : Prefetcher();
+  };
+  pass.for_each_segment(team, [&](Index segment) {
+    BlockBuffer buffer(std::min(table.rows(), kMeasuredRows), pass.block_rows());
+    pass.for_each_block(segment, team, [&](Range panel, Range next_panel) {
+      const Index first = cols.first + panel.first;
+      for (Index r = 0; r < all_rows.pieces(kMeasuredRows); ++r) {
+        const Range rows = all_rows.piece(r, kMeasuredRows);
+        const Range next_rows = all_rows.piece(r + 1, kMeasuredRows);
+        const Block block = buffer.block(rows.size, panel.size);
+        scaling.pack(rows, {first, panel.size}, &roots[rows.first], block);
+        add_column_sums(block, &roots[rows.first],
+                        next_rows.size > 0 ? memory(next_rows, panel)
+                                           : memory(all_rows.piece(0, kMeasuredRows), next_panel),
+                        &sums.totals[first], &sums.squares[first]);
+      }
+    });
+  });
+  if (!table.has_intercept()) sums.totals.setZero();
+}
+
+}  // namespace
+
+void measure_columns(Scaling& scaling, Team& team) {
+  const Table& table = scaling.table();
+  scaling.settle(team, [&] {
+    ColumnSums sums{VectorXd::Zero(table.cols()), VectorXd::Zero(table.cols())};
+    const Index first = table.sparse() != nullptr ? table.predictors() : 0;
+    if (first > 0) add_sparse_sums(scaling, sums, team);
+    add_dense_sums(scaling, {first, table.cols() - first}, sums, team);
+    return sums;
+  });
+}
+
+}  // namespace snapline::internal

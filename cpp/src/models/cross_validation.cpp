@@ -1,0 +1,63 @@
+#include "models/cross_validation.h"
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "data/checks.h"
+#include "models/common.h"
+
+namespace snapline::internal {
+namespace {
+
+/// `errors` has a column for each fold.
+ErrorCurve summarise(VectorXd alphas, const MatrixXd& errors) {
+  const auto folds = static_cast<double>(errors.cols());
+  ErrorCurve curve{std::move(alphas), errors.rowwise().mean(), VectorXd::Zero(errors.rows())};
+  if (!curve.mean.allFinite()) refuse_range("A test error");
+  for (Index k = 0; k < errors.rows() && folds > 1; ++k) {
+    const VectorXd deviations = errors.row(k).array() - curve.mean[k];
+    curve.standard_error[k] = deviations.stableNorm() / std::sqrt(folds * (folds - 1));
+  }
+  curve.at_min = std::min_element(curve.mean.begin(), curve.mean.end()) - curve.mean.begin();
+  const double acceptable = curve.mean[curve.at_min] + curve.standard_error[curve.at_min];
+  while (curve.mean[curve.at_one_standard_error] > acceptable) ++curve.at_one_standard_error;
+  return curve;
+}
+
+}  // namespace
+
+Validation cross_validate(const Folds& folds, const std::vector<VectorXd>& grids,
+                          CrossValidation::Rule rule, double work, Team& team,
+                          const std::function<FoldErrors(const Fold&)>& validate) {
+  std::vector<FoldErrors> results(folds.size());
+  team.parallel_for(folds.size(), work * static_cast<double>(folds.size()), [&](Index k) {
+    team.poll();
+    const Fold fold = folds[k];
+    if (!fold.test_rows.empty()) results[k] = validate(fold);
+  });
+
+  Validation validation;
+  Indices tested;
+  for (Index k = 0; k < folds.size(); ++k) {
+    if (!results[k].errors.empty()) tested.push_back(k);
+    if (validation.warning || !results[k].warning) continue;
+    validation.warning = results[k].warning;
+    validation.warning->message.insert(0, text("Fold ", k, ": "));
+  }
+  if (tested.empty()) throw InvalidInput("sample_weight", "is zero in every test row.");
+
+  const auto least = [](const ErrorCurve& curve) { return curve.mean[curve.at_min]; };
+  for (Index g = 0; g < size_of(grids); ++g) {
+    MatrixXd errors(grids[g].size(), size_of(tested));
+    for (Index k = 0; k < errors.cols(); ++k) errors.col(k) = results[tested[k]].errors[g];
+    validation.curves.push_back(summarise(grids[g], errors));
+    if (least(validation.curves[g]) < least(validation.curves[validation.curve])) validation.curve = g;
+  }
+  const ErrorCurve& chosen = validation.curves[validation.curve];
+  validation.position =
+      rule == CrossValidation::Rule::kMin ? chosen.at_min : chosen.at_one_standard_error;
+  return validation;
+}
+
+}  // namespace snapline::internal

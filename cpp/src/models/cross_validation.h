@@ -1,0 +1,32 @@
+// The part of cross-validation that knows no model.
+#pragma once
+
+#include <functional>
+#include <vector>
+
+#include "models/folds.h"
+
+namespace snapline::internal {
+
+/// What a model makes of one fold: for each grid, the mean test error at each alpha.
+struct FoldErrors {
+  std::vector<VectorXd> errors;
+  /// Set if a fit did not converge.
+  std::optional<Warning> warning;
+};
+
+struct Validation {
+  std::vector<ErrorCurve> curves;
+  /// The curve with the least error, and the position on it that the rule picks.
+  Index curve = 0;
+  Index position = 0;
+  /// That of the first fold that has one.
+  std::optional<Warning> warning;
+};
+
+/// Calls `validate` for the folds, in parallel, and sums up. `work` is that of one call.
+Validation cross_validate(const Folds& folds, const std::vector<VectorXd>& grids,
+                          CrossValidation::Rule rule, double work, Team& team,
+                          const std::function<FoldErrors(const Fold&)>& validate);
+
+}  // namespace snapline::internal

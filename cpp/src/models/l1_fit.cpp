@@ -1,0 +1,75 @@
+#include "models/l1_fit.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "data/checks.h"
+#include "models/common.h"
+#include "solvers/squared_loss.h"
+
+namespace snapline::internal {
+
+double least_accurate_rss(const UnitProblem& problem) {
+  // From residuals, it is their norm that is such a difference.
+  return problem.is_reduced() ? kLeastRssShare : kLeastRssShare * kLeastRssShare;
+}
+
+Warning gap_warning(const std::string& subject, double gap, Index iterations,
+                    const L1Options& options) {
+  const bool out_of_steps = iterations >= options.max_iter;
+  return {Warning::Code::kNotConverged,
+          text(subject, " stopped after ", count_of(iterations, "iteration"),
+               " with a relative duality gap of ", gap, ", above tol=", options.tol,
+               out_of_steps ? ". Raise max_iter." : ". Rounding errors allow no less; raise tol."),
+          {}};
+}
+
+VectorXd fill_l1_fit(LinearFit& fit, const UnitProblem& problem,
+                     const std::vector<PathPoint>& points, Team& team) {
+  const Index targets = size_of(points);
+  MatrixXd coef = MatrixXd::Zero(problem.table().predictors(), targets);
+  VectorXd rss(targets);
+  VectorXd gaps(targets);
+  const PathPoint* worst = points.data();
+  bool cancels = false;
+  fit.n_iter = 0;
+  for (Index k = 0; k < targets; ++k) {
+    const PathPoint& point = points[k];
+    coef.col(k)(at(point.support)) = problem.packed_coef(k, point);
+    rss[k] = problem.packed_rss(k, point);
+    gaps[k] = point.gap > 0 ? point.gap * problem.null_objective(k) : 0;
+    fit.n_iter = std::max(fit.n_iter, point.iterations);
+    if (point.gap > worst->gap) worst = &point;
+    cancels = cancels || 2 * point.loss < least_accurate_rss(problem) * (1 + point.coef.squaredNorm());
+  }
+
+  Solution solution(problem.scaling(), coef, std::move(rss));
+  if (cancels) {
+    const std::vector<ResidualSums> sums = sum_residuals(problem.scaling(), solution.terms, team);
+    for (Index k = 0; k < targets; ++k) solution.rss[k] = sums[k].rss;
+  }
+  fill_fit(fit, problem.scaling(), solution, Method::kCoordinateDescent);
+  fit.converged = worst->gap <= problem.options().tol;
+  if (!fit.converged) {
+    fit.warnings.push_back(gap_warning("The fit", worst->gap, worst->iterations, problem.options()));
+  }
+  return gaps;
+}
+
+VectorXd fit_l1(LinearFit& fit, const Table& table, const L1Options& options, double l1_alpha,
+                const RidgePenalty& ridge, const std::optional<MatrixXd>& init, Team& team) {
+  UnitProblem problem(table, options, ridge, team);
+  std::vector<PathPoint> points;
+  for (Index k = 0; k < table.targets(); ++k) {
+    SquaredLoss loss(problem.regression(k), problem.penalty(k, l1_alpha, ridge), team);
+    Path path(loss, options.tol, options.max_iter, team);
+    // No lasso has more columns than the rank, and shedding them is slower than starting afresh.
+    if (init && (!ridge.is_zero() || (init->col(k).array() != 0).count() <= table.max_rank())) {
+      path.start_from(problem.to_unit(k, init->col(k)), 1);
+    }
+    points.push_back(std::move(path.follow(VectorXd::Ones(1))[0]));
+  }
+  return fill_l1_fit(fit, problem, points, team);
+}
+
+}  // namespace snapline::internal

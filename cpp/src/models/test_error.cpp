@@ -1,0 +1,63 @@
+#include "models/test_error.h"
+
+#include <cmath>
+
+#include "kernels/multiply.h"
+#include "models/predict.h"
+#include "solvers/solution.h"
+
+namespace snapline::internal {
+
+VectorXd test_errors(const Table& table, const Fold& fold, const SparseMatrix& coefs,
+                     const VectorXd& intercepts, double unit, Team& team) {
+  // Each piece of a sparse table takes a pass over the columns in use.
+  constexpr Index kRowsTogether = 1024;
+  const Index together = std::max(kRowsTogether, table.sparse() != nullptr ? table.rows() / 16 : 0);
+  const UsedCoefficients used(coefs, intercepts);
+  const Range all{0, size_of(fold.test_rows)};
+  VectorXd errors = VectorXd::Zero(coefs.cols());
+  MatrixXd observed;
+  for (Index piece = 0; piece < all.pieces(together); ++piece) {
+    team.poll();
+    const Range some = all.piece(piece, together);
+    const Indices rows(fold.test_rows.begin() + some.first, fold.test_rows.begin() + some.end());
+    const MatrixXd predicted = table.sparse() != nullptr ? used.predict(*table.sparse(), rows)
+                                                         : used.predict(table.x(), rows);
+    gather(table.y(), rows, {0}, observed);
+    for (Index k = 0; k < errors.size(); ++k) {
+      errors[k] += ((observed.col(0) - predicted.col(k)) * unit)
+                       .cwiseAbs2()
+                       .dot(fold.test_weights.segment(some.first, some.size));
+    }
+  }
+  return errors / fold.test_weights.sum();
+}
+
+// The residuals are the packed [1 X y] times a combination c, so their squares add up to c' sums c.
+std::optional<VectorXd> test_errors(const MatrixXd& sums, double weight, const Scaling& training,
+                                    const SparseMatrix& coefs) {
+  const Index p = coefs.rows();
+  const Index ones = sums.cols() - p - 1;
+  MatrixXd combinations = MatrixXd::Zero(sums.cols(), coefs.cols());
+  for (Index k = 0; k < coefs.cols(); ++k) {
+    auto combination = combinations.col(k).tail(p + 1);
+    for (SparseMatrix::InnerIterator entry(coefs, k); entry; ++entry) {
+      combination[entry.row()] = -entry.value() / training.scale()[entry.row()] * training.scale()[p];
+    }
+    combination[p] = 1;
+    if (ones > 0) combinations(0, k) = -combination.dot(training.offset());
+  }
+
+  const MatrixXd gram = sums.selfadjointView<Eigen::Upper>();
+  MatrixXd products = MatrixXd::Zero(sums.cols(), coefs.cols());
+  add_product(gram, combinations, products);
+  VectorXd errors(coefs.cols());
+  for (Index k = 0; k < errors.size(); ++k) {
+    errors[k] = combinations.col(k).dot(products.col(k));
+    const double terms = combinations.col(k).cwiseAbs2().dot(gram.diagonal());
+    if (!std::isfinite(terms) || rss_cancels(errors[k], terms)) return std::nullopt;
+  }
+  return errors / weight;
+}
+
+}  // namespace snapline::internal

@@ -1,0 +1,20 @@
+// The weighted mean squared error of a path's fits on rows that they have not seen, with the target
+// times `unit`, a power of two that keeps its squares in range.
+#pragma once
+
+#include <optional>
+
+#include "data/scaling.h"
+#include "models/folds.h"
+
+namespace snapline::internal {
+
+VectorXd test_errors(const Table& table, const Fold& fold, const SparseMatrix& coefs,
+                     const VectorXd& intercepts, double unit, Team& team);
+
+/// The same from the `sums_by_part` of those rows, for fits that pass through the means in
+/// `training`, and in its units. Returns nothing if that would lose digits.
+std::optional<VectorXd> test_errors(const MatrixXd& sums, double weight, const Scaling& training,
+                                    const SparseMatrix& coefs);
+
+}  // namespace snapline::internal

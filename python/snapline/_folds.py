@@ -1,0 +1,60 @@
+"""Turns the ways to ask for cross-validation into what the extension takes."""
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+if TYPE_CHECKING:
+    from snapline._snapline_baseline import Folds
+
+
+class Splitter(Protocol):
+    """One of scikit-learn's splitters."""
+
+    def split(self, X: Any, y: Any, groups: Any, /) -> Iterable[Any]: ...
+
+
+CrossValidation: TypeAlias = int | Splitter | Iterable[tuple[ArrayLike, ArrayLike]]
+Rule: TypeAlias = Literal["min", "1se"]
+
+
+def as_folds(cv: CrossValidation, X: object, y: object, groups: object, rows: int) -> "Folds":
+    """Return a count as it is, and anything else as a list of (train, test) row numbers."""
+    is_splitter = hasattr(cv, "split") and not isinstance(cv, str | bytes)
+    if groups is not None and not is_splitter:
+        raise ValueError("groups is for a splitter that uses it, such as cv=GroupKFold().")
+    if isinstance(cv, int | np.integer):
+        return int(cv)
+    splits: Any = cv
+    if is_splitter:
+        splits = splits.split(X, y) if groups is None else splits.split(X, y, groups)
+    if not isinstance(splits, Iterable) or isinstance(splits, str | bytes):
+        raise TypeError(f"cv must be a count, a splitter or (train, test) pairs, not {cv!r:.40}.")
+
+    folds = []
+    for fold, split in enumerate(splits):
+        if not hasattr(split, "__len__") or len(split) != 2:
+            raise TypeError(f"cv must give (train, test) pairs, but fold {fold} is {split!r:.40}.")
+        train, test = (_as_row_numbers(part, fold, rows) for part in split)
+        folds.append((train, test))
+    return folds
+
+
+def _as_row_numbers(part: ArrayLike, fold: int, rows: int) -> NDArray[Any]:
+    array = np.asarray(part)
+    if array.dtype == bool and array.shape == (rows,):
+        return np.flatnonzero(array)
+    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+        raise TypeError(
+            f"cv must give row numbers, or a mask of {rows} booleans, but fold {fold} has "
+            f"{array.dtype} values of shape {array.shape}."
+        )
+    return array
+
+
+def is_one_standard_error(rule: Rule) -> bool:
+    if not isinstance(rule, str) or rule not in ("min", "1se"):
+        raise ValueError(f'rule must be "min" or "1se", but is {rule!r:.40}.')
+    return rule == "1se"

@@ -85,11 +85,13 @@ PEERS = {
     "adelie, 2 threads": at_tolerances(partial(peers.adelie, threads=2), 5, 14),
     "glmnet": at_tolerances(peers.glmnet, 5, 14),
     "scikit-learn": at_tolerances(peers.scikit_learn, 2, 8),
+    "scikit-learn on a NumPy Gram": at_tolerances(partial(peers.scikit_learn, by_hand=True), 2, 8),
     "LassoCV": at_tolerances(peers.scikit_learn_cv, 2, 8),
     "lars_path": peers.lars,
     "celer": at_tolerances(peers.celer, 2, 8),
 }
 ADELIE = ("adelie", "adelie, 2 threads")
+TALL = ("scikit-learn on a NumPy Gram", "scikit-learn", "adelie")
 WIDE = (*ADELIE, "glmnet")
 SMALL = ("lars_path", "adelie", "glmnet")
 
@@ -125,21 +127,26 @@ SCATTERED = "sparse 20,000 x 50,000", partial(scattered, 20_000, 50_000, 0.001, 
 SINGLE = {"count": 1, "first": 1 / 20}
 
 LASSO_CASES = [
-    case(PATH, *synthetic(100_000, 200), 3, ("scikit-learn", "glmnet"), quick=True),
+    case(PATH, *synthetic(100_000, 200), 3, TALL, quick=True),
     case(PATH, *synthetic(200, 20_000), 6, WIDE, quick=True),
     case(PATH + ", column-major", *synthetic(200, 20_000), 6, ADELIE, order="F"),
-    case(PATH + ", correlation 0.9", *synthetic(2000, 2000, correlation=0.9), 4, WIDE),
+    case(
+        PATH + ", correlation 0.9",
+        *synthetic(2000, 2000, correlation=0.9),
+        4,
+        ("lars_path", "adelie"),
+    ),
     case(PATH, *on("riboflavin"), 5, SMALL, quick=True),
     case(PATH, *on("leukemia"), 5, SMALL, quick=True),
     case(PATH, *on("gasoline"), 3, SMALL, quick=True),
     case(PATH, *SCATTERED, 2, ("glmnet", "adelie")),
     case(PATH + ", to 0.01", *SCATTERED, 2, ("glmnet", "adelie"), eps=0.01),
-    case(PATH, *on("we8there"), 2, ("adelie", "glmnet"), quick=True),
+    case(PATH, *on("we8there"), 2, ADELIE, quick=True),
     case("one lasso {}", *synthetic(1000, 20_000), 3, (*WIDE, "celer"), **SINGLE),
     case("10-fold lasso CV {}", *synthetic(100_000, 100), 20, ("LassoCV", "glmnet"), cv=10),
     case("10-fold lasso CV {}", *synthetic(150, 10_000), 8, ("glmnet",), cv=10),
-    case("one lasso {}", *synthetic(100_000, 100), 2, ("scikit-learn", *ADELIE), **SINGLE),
-    case("one lasso {}", *synthetic(30_000, 1000), 2, ("scikit-learn", *ADELIE), **SINGLE),
+    case("one lasso {}", *synthetic(100_000, 100), 2, TALL, **SINGLE),
+    case("one lasso {}", *synthetic(30_000, 1000), 2, TALL, **SINGLE),
     case("elastic net path {}", *synthetic(300, 12_000), 2, ADELIE, l1_ratio=0.5),
     case("elastic net path {}", *synthetic(1500, 1200), 2, ADELIE, l1_ratio=0.5),
     case("elastic net path {}, ratio 0.1", *synthetic(120, 8000), 2, ADELIE, l1_ratio=0.1),

@@ -48,21 +48,19 @@ def glmnet(X, y, alphas, tol, sample_weight=None, cv=0):
     return model.lambda_path_, model.coef_path_.T
 
 
-def scikit_learn(X, y, alphas, tol, l1_ratio=1.0):
-    """Tall data go through the Gram matrix, which is made without a centred copy."""
+def scikit_learn(X, y, alphas, tol, l1_ratio=1.0, by_hand=False):
+    """Its path has no intercept, so X is centred first; or else the Gram matrix is, by hand."""
     path = partial(
         find("sklearn.linear_model", "enet_path"),
         alphas=alphas,
         l1_ratio=l1_ratio,
         tol=tol,
         max_iter=100_000,
-        check_input=False,
     )
-    if len(X) <= X.shape[1]:
-        centred = np.subtract(X, X.mean(axis=0), order="F")
-        return alphas, path(centred, y - y.mean(), precompute=False)[1].T
+    if not by_hand:
+        return alphas, path(X - X.mean(axis=0), y - y.mean(), copy_X=False)[1].T
     gram, products = moments(X, y)
-    return alphas, path(X, y - y.mean(), precompute=gram, Xy=products)[1].T
+    return alphas, path(X, y - y.mean(), precompute=gram, Xy=products, check_input=False)[1].T
 
 
 def scikit_learn_cv(X, y, alphas, tol, cv):

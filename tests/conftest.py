@@ -4,10 +4,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 from hypothesis import settings
+from scipy import sparse
 
 import snapline as sl
 
-pytest.register_assert_rewrite("support")
+pytest.register_assert_rewrite("optimality", "support")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=40)
 settings.load_profile("seeded")
@@ -25,7 +26,10 @@ def data_folder():
 def real_data(data_folder):
     def load(name):
         with np.load(data_folder / "real" / f"{name}.npz") as arrays:
-            return arrays["X"], arrays["y"]
+            if "X" in arrays:
+                return arrays["X"], arrays["y"]
+            parts = arrays["data"], arrays["indices"], arrays["indptr"]
+            return sparse.csr_array(parts, shape=arrays["shape"]), arrays["y"]
 
     return load
 

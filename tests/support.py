@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 import pytest
+from scipy import sparse
 
 import reference
 import snapline as sl
@@ -41,6 +42,32 @@ def regression(rows, columns, *, seed=0, noise=0.3, correlation=0.5):
     X += rng.uniform(-3, 3, columns)
     coef = rng.uniform(0.5, 2, min(columns, 10)) * rng.choice([-1, 1], min(columns, 10))
     return X, 4 + X[:, :10] @ coef + noise * rng.normal(size=rows)
+
+
+def sparse_regression(rows, columns, density, *, seed=0):
+    """Positive values in random places, and a target that depends on ten of the columns."""
+    rng = np.random.default_rng(seed)
+    X = sparse.csr_array(sparse.random(rows, columns, density, random_state=rng))
+    signal = X[:, :10] @ rng.normal(size=min(columns, 10))
+    return X, 4 + signal + 0.5 * signal.std() * rng.normal(size=rows)
+
+
+HARD_DESIGNS = ["correlated", "duplicates", "one-hot", "spectra", "units", "powers"]
+
+
+def hard_design(kind, rows, columns, rng):
+    match kind:
+        case "correlated":
+            return regression(rows, columns, seed=rng, correlation=0.9999)[0]
+        case "duplicates":
+            return rng.normal(size=(rows, columns))[:, rng.integers(columns // 2, size=columns)]
+        case "one-hot":
+            return np.hstack([np.eye(4)[rng.integers(4, size=rows)] for _ in range(columns // 4)])
+        case "spectra":
+            return np.exp(-20 * (rng.uniform(size=(rows, 1)) - np.linspace(0, 1, columns)) ** 2)
+        case "units":
+            return rng.normal(size=(rows, columns)) * 10 ** rng.uniform(-6, 6, columns)
+    return np.vander(rng.uniform(1, 4, rows), min(columns, 10), increasing=True)
 
 
 def orthogonal_signs(columns):

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 import reference
 import snapline as sl
-from support import assert_close, orthogonal_signs, regression
+from optimality import assert_optimal
+from support import HARD_DESIGNS, assert_close, hard_design, orthogonal_signs, regression
 
 
 def largest_alpha(X, y, l1_ratio=1.0):
@@ -16,21 +17,6 @@ def largest_alpha(X, y, l1_ratio=1.0):
 def objective(fit, X, y):
     penalty = fit.l1_ratio * np.abs(fit.coef).sum() + (1 - fit.l1_ratio) * fit.coef @ fit.coef / 2
     return np.mean((y - fit.predict(X)) ** 2) / 2 + fit.alpha * penalty
-
-
-def assert_optimal(fit, X, y):
-    """The optimality conditions, with each column in its own units."""
-    A, b, _ = reference.centre(X, y)
-    l1, l2 = len(b) * fit.alpha * fit.l1_ratio, len(b) * fit.alpha * (1 - fit.l1_ratio)
-    gradient = A.T @ (b - A @ fit.coef) - l2 * fit.coef
-    violation = np.where(
-        fit.coef == 0, np.abs(gradient) - l1, np.abs(gradient - l1 * np.sign(fit.coef))
-    )
-    norms = np.sqrt((A**2).sum(axis=0) + l2)
-    rounding = 1e-12 * norms * (np.linalg.norm(b) + norms @ np.abs(fit.coef))
-    assert fit.converged
-    assert (violation <= 1e-8 * l1 + rounding).all()
-    assert 0 <= fit.duality_gap <= 1e-8 * np.var(y) / 2
 
 
 @pytest.mark.parametrize("unit", [2.0**-30, 1, 2.0**30])
@@ -70,24 +56,7 @@ def test_the_first_column_enters_at_the_largest_alpha():
     assert np.count_nonzero(sl.lasso(X, y, alpha=alpha * (1 - 1e-6)).coef) == 1
 
 
-def hard_design(kind, rows, columns, rng):
-    match kind:
-        case "correlated":
-            return regression(rows, columns, seed=rng, correlation=0.9999)[0]
-        case "duplicates":
-            return rng.normal(size=(rows, columns))[:, rng.integers(columns // 2, size=columns)]
-        case "one-hot":
-            return np.hstack([np.eye(4)[rng.integers(4, size=rows)] for _ in range(columns // 4)])
-        case "spectra":
-            return np.exp(-20 * (rng.uniform(size=(rows, 1)) - np.linspace(0, 1, columns)) ** 2)
-        case "units":
-            return rng.normal(size=(rows, columns)) * 10 ** rng.uniform(-6, 6, columns)
-    return np.vander(rng.uniform(1, 4, rows), min(columns, 10), increasing=True)
-
-
-@pytest.mark.parametrize(
-    "kind", ["correlated", "duplicates", "one-hot", "spectra", "units", "powers"]
-)
+@pytest.mark.parametrize("kind", HARD_DESIGNS)
 @given(
     rows=st.sampled_from([6, 25, 120]),
     columns=st.sampled_from([8, 40, 400]),

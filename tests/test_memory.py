@@ -13,6 +13,7 @@ def added_bytes(shape, dtype, call, prepare="pass"):
     code = f"""
         import warnings, numpy as np, snapline as sl
         from pathlib import Path
+        from scipy import sparse
         warnings.simplefilter("ignore")
         sl.set_num_threads(2)
 
@@ -23,6 +24,7 @@ def added_bytes(shape, dtype, call, prepare="pass"):
         X = rng.standard_normal({shape}, dtype="{dtype}")
         y = X[:, 0] + rng.standard_normal(len(X), dtype="{dtype}")
         {prepare}
+        Path("/proc/self/clear_refs").write_text("5")  # Resets the peak.
         before = kilobytes("VmRSS")
         sl.{call}
         print(1024 * (kilobytes("VmHWM") - before))
@@ -39,6 +41,7 @@ def added_bytes(shape, dtype, call, prepare="pass"):
         ("ols(X, y)", "X[:, 1] = X[:, 0]"),
         ("ridge(X[::-1], y[::-1])", "pass"),
         ("lasso(X, y, alpha=0.01)", "pass"),
+        ("lasso_path(X, y)", "pass"),
         ("tls(X, y, method='svd')", "pass"),
     ],
 )
@@ -67,7 +70,19 @@ def test_a_fit_of_many_columns_adds_under_six_gram_matrices(call, prepare):
         "ridge(X, y, method='svd')",
         "lasso(X, y, alpha=0.01)",
         "elastic_net(X, y, l1_ratio=0.001)",
+        "lasso_path(X, y)",
     ],
 )
 def test_a_wide_fit_adds_under_one_copy_of_x(call):
     assert added_bytes((100, 60_000), "f4", call) < 100 * 60_000 * 4
+
+
+@pytest.mark.parametrize(
+    "call", ["lasso(X, y, alpha=3e-4)", "lasso_path(X, y, eps=0.3)", "ridge(X, y, alpha=100)"]
+)
+def test_a_million_sparse_columns_add_memory_by_the_entry(call):
+    prepare = (
+        "places = rng.integers([[20_000], [10**6]], size=(2, 2 * 10**6)); "
+        "X = sparse.csr_array((rng.normal(size=2 * 10**6), tuple(places)), shape=(20_000, 10**6))"
+    )
+    assert added_bytes((20_000, 1), "f8", call, prepare) < 200 * 2 * 10**6

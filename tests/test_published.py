@@ -67,3 +67,45 @@ def test_the_prostate_least_squares_table(data_folder):
     assert terms(fit).round(3).tolist() == published["coef"]
     error = np.mean((fit.predict(X[~train]) - rows[~train, 8]) ** 2)
     assert round(error, 3) == published["test_error"]
+
+
+def test_the_prostate_lasso_column(data_folder):
+    rows, expected = table(data_folder, "prostate")
+    X = (rows[:, :8] - rows[:, :8].mean(axis=0)) / rows[:, :8].std(axis=0, ddof=1)
+    train, column = rows[:, 9] == 1, expected["table_3_3_lasso"]
+    fit = sl.lasso(X[train], rows[train, 8], alpha=column["alpha"], standardize=True)
+    assert terms(fit).round(3).tolist() == column["published"]["coef"]
+    assert_close(fit, column["reproduced"]["coef"], 1e-7)
+    error = np.mean((fit.predict(X[~train]) - rows[~train, 8]) ** 2)
+    assert round(error, 3) == column["published"]["test_error"]
+
+
+def diabetes(folder, columns):
+    rows = np.loadtxt(folder / "tables" / f"diabetes{columns}.csv", delimiter=",", skiprows=1)
+    expected = json.loads((folder / "tables" / "expected.json").read_text())["diabetes"]
+    knots = np.array(expected["computed_not_published"][f"knots_lambda_{columns}"]) / len(rows)
+    return rows[:, :-1], rows[:, -1], knots, expected
+
+
+@pytest.mark.parametrize("columns", [10, 64])
+def test_the_diabetes_columns_enter_and_leave_in_order(columns, data_folder):
+    X, y, knots, expected = diabetes(data_folder, columns)
+    assert sl.lasso_path(X, y).alphas[0] == pytest.approx(knots[0], rel=1e-12)
+    path = sl.lasso_path(X, y, alphas=np.r_[2 * knots[0], (knots[1:] + knots[:-1]) / 2])
+    changes = np.diff((path.coefs != 0).astype(int), axis=0)
+    assert (np.abs(changes).sum(axis=1) == 1).all()
+    actions = (changes @ np.arange(1, columns + 1)).tolist()
+    if columns == 10:
+        assert actions == expected["lasso_actions"]["published"]
+    else:
+        assert actions == expected["computed_not_published"]["lasso_actions_64"]
+
+
+def test_the_diabetes_coefficients_at_the_knots(data_folder):
+    X, y, knots, expected = diabetes(data_folder, 10)
+    coefs = expected["computed_not_published"]["knots_coef_10"]
+    assert_close(sl.lasso_path(X, y, alphas=knots).coefs, coefs, 1e-11)
+    for knot, coef in zip(knots[1:-1], coefs[1:-1], strict=True):
+        assert sl.lasso(X, y, bound=np.abs(coef).sum()).alpha == pytest.approx(knot, rel=1e-9)
+    active = np.flatnonzero(sl.lasso(X, y, bound=1000).coef) + 1
+    assert active.tolist() == expected["active_at_l1_norm_1000"]["published"]

@@ -19,6 +19,11 @@ FORMAT_1_FIELDS = {
 }
 COMMON_FIELDS = {"coef", "intercept", "rss", "r2", "n_samples", "feature_names", "method"}
 COMMON_FIELDS |= {"converged", "n_iter"}
+PATH_FIELDS = {"alphas", "intercepts", "rss", "r2", "duality_gaps", "n_iters", "unconverged"}
+PATH_FIELDS |= {"coef_starts", "coef_columns", "coef_values"}
+PATH_FIELDS |= {"l1_ratio", "n_samples", "n_features", "feature_names"}
+CV_FIELDS = {"alphas", "cv_mean", "cv_se", "alpha_min", "alpha_1se", "path", "l1_ratios"}
+CV_FIELDS |= {"alphas_by_ratio", "cv_mean_by_ratio", "cv_se_by_ratio"}
 
 
 @each_model()
@@ -56,6 +61,37 @@ def test_the_stored_fields_change_only_with_the_format(model):
     assert (state["format"], set(state["fields"])) == (1, COMMON_FIELDS | FORMAT_1_FIELDS[model])
 
 
+def test_so_do_those_of_a_path_and_a_cross_validation():
+    fit = sl.lasso_cv(X, Y)
+    assert fit.path.coefs.shape == (100, 8)
+    assert set(fit.path.__getstate__()["fields"]) == PATH_FIELDS
+    assert (
+        set(fit.__getstate__()["fields"]) == COMMON_FIELDS | FORMAT_1_FIELDS[sl.lasso] | CV_FIELDS
+    )
+    assert vars(fit.path[3]).keys() == vars(sl.lasso(X, Y)).keys()
+
+
+def test_a_cross_validation_pickles_with_its_path():
+    fit = sl.elastic_net_cv(X, Y, l1_ratio=[0.2, 0.9])
+    stored = pickle.dumps(fit)
+    restored = pickle.loads(stored)
+    np.testing.assert_equal(vars(restored.path), vars(fit.path))
+    np.testing.assert_equal(vars(restored) | {"path": 0}, vars(fit) | {"path": 0})
+    np.testing.assert_array_equal(restored.path.predict(X), fit.path.predict(X))
+    assert b"snapline." not in stored
+    for array in (fit.cv_mean, fit.cv_mean_by_ratio, restored.path.alphas, restored.path.coefs):
+        assert not array.flags.writeable
+
+
+def test_a_damaged_path_is_refused():
+    state = sl.lasso_path(X, Y).__getstate__()
+    state["fields"]["coef_columns"] = state["fields"]["coef_columns"] + 5
+    path = object.__new__(sl.ElasticNetPath)
+    path.__setstate__(state)
+    with pytest.raises(ValueError, match="damaged"):
+        path.predict(X)
+
+
 def test_a_stored_result_of_format_1_opens():
     fit = pickle.loads(bytes.fromhex(STORED_OLS))
     assert (fit.rank, fit.n_samples, fit.method, fit.r2) == (1, 3, "cholesky", 1)
@@ -72,6 +108,7 @@ def test_the_repr_is_short():
         "OlsFit(coef=[2], intercept=1, rank=1, r2=1, method='cholesky')"
     )
     assert len(repr(sl.lasso(*regression(20, 5000)))) < 200
+    assert len(repr(sl.lasso_path(*regression(20, 5000)))) < 200
 
 
 # ols([0, 1, 2], [1, 3, 5]).

@@ -9,7 +9,15 @@ import pytest
 
 import snapline as sl
 from snapline._extension import USABLE_LEVELS
-from support import MODELS, assert_close, output_of, regression, run_python, terms
+from support import (
+    MODELS,
+    assert_close,
+    output_of,
+    regression,
+    run_python,
+    sparse_regression,
+    terms,
+)
 
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="uses Linux's process interfaces")
 
@@ -34,6 +42,22 @@ def test_the_bits_do_not_depend_on_the_number_of_threads(name, shape, options):
         sl.set_num_threads(threads)
         fit = MODELS[name][0](X, y, **options)
         results.append(np.r_[terms(fit), fit.rss, fit.predict(X)])
+    for result in results[1:]:
+        np.testing.assert_array_equal(result, results[0])
+
+
+@pytest.mark.parametrize(
+    "problem",
+    [(20_000, 30), (100, 5000), (500, 600), (1500, 3000, 0.004)],
+    ids=["tall", "wide", "square", "sparse"],
+)
+def test_nor_do_those_of_a_path_or_a_cross_validation(problem):
+    X, y = regression(*problem) if len(problem) == 2 else sparse_regression(*problem)
+    results = []
+    for threads in (1, 2, 5):
+        sl.set_num_threads(threads)
+        fit = sl.elastic_net_cv(X, y, l1_ratio=[1, 0.3], alphas=30, eps=0.01, cv=3)
+        results.append(np.r_[fit.cv_mean_by_ratio.ravel(), fit.path.coef_values])
     for result in results[1:]:
         np.testing.assert_array_equal(result, results[0])
 
@@ -64,6 +88,29 @@ def test_ctrl_c_stops_a_fit_that_would_take_days(call, threads):
             print("interrupted", sl.ols([0, 1], [1, 3]).coef)
     """)
     assert output == "interrupted [2.]"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "lasso_cv(X, y, cv=len(y), alphas=1000)",
+        "lasso_path(sparse.csr_array(X * (X > 2.5)), y, alphas=10**6, eps=1e-6)",
+    ],
+)
+def test_ctrl_c_stops_a_long_path_or_cross_validation(call):
+    output = output_of(f"""
+        import signal, threading, numpy as np, snapline as sl
+        from scipy import sparse
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        rng = np.random.default_rng(0)
+        X, y = rng.normal(size=(2000, 3000)), rng.normal(size=2000)
+        threading.Timer(0.5, signal.raise_signal, [signal.SIGINT]).start()
+        try:
+            sl.{call}
+        except KeyboardInterrupt:
+            print("interrupted")
+    """)
+    assert output == "interrupted"
 
 
 @on_linux

@@ -86,7 +86,8 @@ py::tuple outcome_of(const ElasticNetPath& path) {
       .add_array("r2", path.r2)
       .add_array("duality_gaps", path.duality_gaps)
       .add_array("n_iters", path.n_iters.data(), path.size())
-      .add_array("unconverged", path.unconverged.data(), static_cast<Index>(path.unconverged.size()))
+      .add_array("unconverged", path.unconverged.data(),
+                 static_cast<Index>(path.unconverged.size()))
       .add("n_samples", path.n_samples)
       .finish();
 }

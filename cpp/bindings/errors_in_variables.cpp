@@ -25,9 +25,7 @@ void bind_errors_in_variables(py::module_& module) {
     options.tol = to_number(tol, "tol");
     options.max_iter = to_count(max_iter, "max_iter");
     const DlsFit fit = run(dls, call, options);
-    return Fields(fit, call.single_target)
-        .add("correction_norm", fit.correction_norm)
-        .finish();
+    return Fields(fit, call.single_target).add("correction_norm", fit.correction_norm).finish();
   });
 }
 

@@ -30,7 +30,8 @@ py::array predictions(py::handle x, const Coef& coef, const Doubles& intercept, 
 py::array predict_rows(py::handle x, const Doubles& coef, const Doubles& intercept, int threads) {
   const Index targets = intercept.size();
   if (targets == 0) throw py::value_error("The fit has no targets.");
-  const Eigen::Ref<const MatrixXd> columns = MatrixXd::Map(coef.data(), coef.size() / targets, targets);
+  const Eigen::Ref<const MatrixXd> columns =
+      MatrixXd::Map(coef.data(), coef.size() / targets, targets);
   return predictions(x, columns, intercept, threads, coef.ndim() == 1);
 }
 
@@ -42,7 +43,8 @@ py::array predict_path(py::handle x, Index p, const Contiguous<int>& starts,
   const auto indices = Eigen::ArrayXi::Map(columns.data(), columns.size());
   const Index count = starts.size() - 1;
   if (count < 1 || starts.data()[0] != 0 || starts.data()[count] != values.size() ||
-      columns.size() != values.size() || !std::is_sorted(starts.data(), starts.data() + count + 1) ||
+      columns.size() != values.size() ||
+      !std::is_sorted(starts.data(), starts.data() + count + 1) ||
       (indices < 0 || indices.cast<Index>() >= p).any()) {
     throw py::value_error("The path's coefficients are damaged.");
   }

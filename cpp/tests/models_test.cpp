@@ -13,40 +13,8 @@
 namespace snapline::testing {
 namespace {
 
-struct Problem {
-  Problem(Index rows, Index cols, Index targets = 1)
-      : x(random_matrix(rows, cols).array() + 2),
-        y(x.leftCols(1).replicate(1, targets) + 0.3 * random_matrix(rows, targets, 2)),
-        weights(random_matrix(rows, 1, 3).cwiseAbs()) {
-    weights[1] = 0;
-  }
-
-  [[nodiscard]] Data data() const { return {x, y, weights}; }
-
-  [[nodiscard]] MatrixXd weighted_residuals(const LinearFit& fit) const {
-    return weights.asDiagonal() * (y - fit.predict(x));
-  }
-  [[nodiscard]] MatrixXd gradient(const LinearFit& fit) const {
-    return product(x.transpose(), weighted_residuals(fit));
-  }
-
-  MatrixXd x;
-  MatrixXd y;
-  VectorXd weights;
-};
-
 constexpr std::array<std::array<Index, 2>, 6> kShapes{
     {{5, 1}, {43, 9}, {9000, 30}, {300, 135}, {14, 600}, {135, 200}}};
-
-template <typename Error, typename Call>
-Error thrown_by(const Call& call) {
-  try {
-    call();
-  } catch (const Error& error) {
-    return error;
-  }
-  throw std::logic_error("Nothing was thrown.");
-}
 
 TEST_CASE("ols and ridge solve their normal equations by every method") {
   for (const auto& [rows, cols] : kShapes) {
@@ -54,7 +22,7 @@ TEST_CASE("ols and ridge solve their normal equations by every method") {
     const double size = problem.x.norm() * problem.y.norm();
     for (const Method method : kRidgeMethods) {
       CHECK(problem.gradient(ols(problem.data(), {true, method})).norm() < 1e-13 * size);
-      const RidgeFit fit = ridge(problem.data(), {2.5, true, method});
+      const RidgeFit fit = ridge(problem.data(), {2.5, true, false, method});
       CHECK((problem.gradient(fit) - 2.5 * fit.coef).norm() < 1e-13 * size);
     }
   }
@@ -65,7 +33,7 @@ TEST_CASE("the elastic net meets its optimality conditions") {
     Problem problem(rows, cols);
     problem.x.col(cols - 1) = problem.x.col(0);
     for (const double l1_ratio : {1.0, 0.5, 0.001}) {
-      const ElasticNetFit fit = elastic_net(problem.data(), {{0.01}, l1_ratio});
+      const ElasticNetFit fit = elastic_net(problem.data(), {{}, 0.01, l1_ratio});
       const MatrixXd pull =
           (problem.gradient(fit) / problem.weights.sum() / 0.01 - (1 - l1_ratio) * fit.coef) /
           l1_ratio;

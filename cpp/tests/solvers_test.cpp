@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include "data/design.h"
 #include "data/reduce.h"
 #include "solvers/spectrum.h"
 #include "solvers/triangle.h"
@@ -40,21 +41,33 @@ TEST_CASE("the eigensolver and the SVD agree on the top of a spectrum") {
   CHECK(std::abs(by_eigensolver.right.col(0).dot(by_svd.right.col(0))) > 1 - 1e-13);
 }
 
-TEST_CASE("a factor that loses a column solves the system of the rest") {
+TEST_CASE("a factor that gains and loses columns solves the system of those that it has") {
   const Execution execution;
   Team team(execution);
-  const MatrixXd matrix = random_matrix(20, 6);
-  const MatrixXd upper = reduce(matrix, Form::kFactor, team);
-  for (Index removed = 0; removed < 6; ++removed) {
-    UpdatedFactor factor(6);
-    for (Index j = 0; j < 6; ++j) factor.append(upper.col(j).head(j), upper(j, j));
-    factor.remove(removed);
+  MatrixXd matrix = random_matrix(90, 70);
+  matrix.col(60) = matrix.col(3) + matrix.col(55);
+  const MatrixXd gram = gram_of(matrix);
+  for (const Indices& removed : {Indices{0}, Indices{68}, Indices{2, 3, 20, 41, 67, 68}}) {
+    UpdatedFactor factor(70);
+    factor.reset(53, 1e-9, team, [&](Strided<double> out) {
+      MatrixXd::Map(out.data, out.stride, 53).topRows(53) = gram.topLeftCorner(53, 53);
+    });
+    const MatrixXd above = with_padding(gram.topRightCorner(53, 17));
+    Indices members = all_indices(53);
+    for (const Index k :
+         factor.append(as_block(above), gram.bottomRightCorner(17, 17), 1e-9, team)) {
+      members.push_back(53 + k);
+    }
+    REQUIRE(members.size() == 69);
+    CHECK(members[60] == 61);
 
-    MatrixXd rest(20, 5);
-    for (Index j = 0; j < 5; ++j) rest.col(j) = matrix.col(j < removed ? j : j + 1);
-    const VectorXd right = random_matrix(5, 1);
+    factor.remove(removed);
+    for (auto position = removed.rbegin(); position != removed.rend(); ++position) {
+      members.erase(members.begin() + *position);
+    }
+    const VectorXd right = random_matrix(size_of(members), 1);
     const VectorXd solution = factor.solve(factor.solve_transposed(right));
-    CHECK(relative_error(product(gram_of(rest), solution), right) < 1e-13);
+    CHECK(relative_error(product(gram(members, members), solution), right) < 1e-12);
   }
 }
 

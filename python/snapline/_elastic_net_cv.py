@@ -133,5 +133,7 @@ def _validate(
         random_state,
         is_one_standard_error(rule),
     )
-    fields["path"] = ElasticNetPath._from_fields(fields["path"] | {"feature_names": column_names(X)})
+    fields["path"] = ElasticNetPath._from_fields(
+        fields["path"] | {"feature_names": column_names(X)}
+    )
     return fields, raised

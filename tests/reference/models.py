@@ -37,15 +37,16 @@ def ridge(A, b, _, alpha):
 
 
 @with_intercept
-def elastic_net(A, b, n, alpha, l1_ratio=1.0):
+def elastic_net(A, b, n, alpha, l1_ratio=1.0, penalty_factor=1.0, positive=False):
     """Proximal gradient descent with restarted momentum: nothing like coordinate descent."""
-    l1, l2 = n * alpha * l1_ratio, n * alpha * (1 - l1_ratio)
-    step = 1 / (np.linalg.norm(A, 2) ** 2 + l2)
+    l1, l2 = n * alpha * l1_ratio * penalty_factor, n * alpha * (1 - l1_ratio) * penalty_factor
+    step = 1 / (np.linalg.norm(A, 2) ** 2 + np.max(l2))
     coef = ahead = np.zeros(A.shape[1])
     age = 0
     for _ in range(200_000):
         moved = ahead + step * (A.T @ (b - A @ ahead) - l2 * ahead)
         new = np.sign(moved) * np.maximum(np.abs(moved) - step * l1, 0)
+        new = np.maximum(new, 0) if positive else new
         if np.abs(new - ahead).max() <= 1e-15 * np.abs(new).max():
             return new
         age = 0 if (ahead - new) @ (new - coef) > 0 else age + 1

@@ -31,7 +31,8 @@ struct OlsFit : LinearFit {
 /// Minimises the weighted |y - intercept - X coef|^2 for each target. An ill-conditioned fit is
 /// refined to the digits that the data allow. If the columns are dependent, to within their own
 /// rounding, this returns the minimiser of least |coef| and a `kRankDeficient` warning; if that
-/// minimiser breaks `positive`, it returns one whose non-zero coefficients have independent columns.
+/// minimiser breaks `positive`, it returns one whose non-zero coefficients have independent
+/// columns.
 ///
 /// Throws `InvalidInput`, or `NoSolution` if `kCholesky` was asked for and would be inaccurate.
 OlsFit ols(const Data& data, const OlsOptions& options = {}, const Execution& execution = {});

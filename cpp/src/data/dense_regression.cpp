@@ -21,13 +21,15 @@ Index dense_capacity(const Design& design) {
 /// Keeps a copy of the chosen columns, unless that would be a large part of X.
 class DenseRegression : public RowRegression {
  public:
-  DenseRegression(const Design& design, Index max_rank, VectorXd target, double unreachable)
+  DenseRegression(const Design& design, Index max_rank, Index max_chosen, VectorXd target,
+                  double unreachable)
       : RowRegression(design.cols(), max_rank, std::move(target), unreachable),
         design_(&design),
-        copy_limit_(std::max(dense_capacity(design), design.cols() / 4)),
+        capacity_(std::min(dense_capacity(design), max_chosen)),
+        copy_limit_(std::min(std::max(capacity_, design.cols() / 4), max_chosen)),
         buffer_(design.rows(), copy_limit_) {}
 
-  [[nodiscard]] Index gram_capacity() const override { return dense_capacity(*design_); }
+  [[nodiscard]] Index gram_capacity() const override { return capacity_; }
 
   void rearrange(const Indices& kept, const Indices& added, Team& team) override {
     const bool had_copy = has_copy();
@@ -36,7 +38,8 @@ class DenseRegression : public RowRegression {
     const Block block = copy();
     const Index first = had_copy ? size_of(kept) : 0;
     for (Index slot = 0; slot < first; ++slot) {
-      if (kept[slot] != slot) block.vector(slot, block.depth) = block.vector(kept[slot], block.depth);
+      if (kept[slot] != slot)
+        block.vector(slot, block.depth) = block.vector(kept[slot], block.depth);
     }
 
     constexpr Index kTogether = 32;
@@ -103,7 +106,8 @@ class DenseRegression : public RowRegression {
       return design_->columns(indices);
     }
     MatrixXd result(design_->depth(), size_of(slots));
-    for (Index k = 0; k < result.cols(); ++k) result.col(k) = copy().vector(slots[k], result.rows());
+    for (Index k = 0; k < result.cols(); ++k)
+      result.col(k) = copy().vector(slots[k], result.rows());
     return result;
   }
 
@@ -125,6 +129,7 @@ class DenseRegression : public RowRegression {
   }
 
   const Design* design_;
+  Index capacity_;
   Index copy_limit_;
   /// Only the pages that get used take up memory.
   BlockBuffer buffer_;
@@ -134,8 +139,10 @@ class DenseRegression : public RowRegression {
 }  // namespace
 
 std::unique_ptr<RowRegression> dense_regression(const Design& design, Index max_rank,
-                                                VectorXd target, double unreachable) {
-  return std::make_unique<DenseRegression>(design, max_rank, std::move(target), unreachable);
+                                                Index max_chosen, VectorXd target,
+                                                double unreachable) {
+  return std::make_unique<DenseRegression>(design, max_rank, max_chosen, std::move(target),
+                                           unreachable);
 }
 
 }  // namespace snapline::internal

@@ -12,26 +12,37 @@ namespace {
 constexpr Index kMeasuredRows = 256;
 constexpr Index kMeasuredCols = 64;
 
-void add_column_sums(const Block& block, const double* roots, Prefetcher ahead, double* totals,
-                     double* squares) {
+struct Sums {
+  ColumnSums columns;
+  VectorXd products;
+};
+
+/// Adds to the sums from column `first` on.
+void add_column_sums(const Block& block, const double* roots, const double* target,
+                     Prefetcher ahead, Index first, Sums& out) {
   ahead.pace(block.cols);
   for (Index j = 0; j < block.cols; ++j) {
     ahead.step();
-    std::array<Lanes, kLanes> sums{};
+    std::array<Lanes, std::max(kLanes, 4)> sums{};
     for (Index i = 0; i < block.depth; i += kLanes) {
       const Lanes values = load(block.col(j) + i);
       sums[0] = multiply_add(values, load(roots + i), sums[0]);
       sums[1] = multiply_add(values, values, sums[1]);
+      sums[2] = multiply_add(values, load(target + i), sums[2]);
     }
-    const Lanes both = sum_each(sums.data());
-    totals[j] += both[0];
-    squares[j] += both[1];
+    std::array<double, sums.size()> totals;
+    for (std::size_t k = 0; k < sums.size(); k += kLanes) store(&totals[k], sum_each(&sums[k]));
+    out.columns.totals[first + j] += totals[0];
+    out.columns.squares[first + j] += totals[1];
+    out.products[first + j] += totals[2];
   }
 }
 
-void add_dense_sums(const Scaling& scaling, Range cols, ColumnSums& sums, Team& team) {
+void add_dense_sums(const Scaling& scaling, Range cols, Sums& sums, Team& team) {
   const Table& table = scaling.table();
   const VectorXd roots = root_weights(table);
+  VectorXd target(roots.size());
+  scaling.pack({0, table.rows()}, {table.predictors(), 1}, roots.data(), as_block(target));
   const Range all_rows{0, table.rows()};
   const Pass pass(cols.size, kMeasuredCols, 2 * kPackWork * static_cast<double>(table.rows()));
   const auto memory = [&](Range rows, Range panel) {
@@ -47,27 +58,32 @@ void add_dense_sums(const Scaling& scaling, Range cols, ColumnSums& sums, Team& 
         const Range next_rows = all_rows.piece(r + 1, kMeasuredRows);
         const Block block = buffer.block(rows.size, panel.size);
         scaling.pack(rows, {first, panel.size}, &roots[rows.first], block);
-        add_column_sums(block, &roots[rows.first],
+        add_column_sums(block, &roots[rows.first], &target[rows.first],
                         next_rows.size > 0 ? memory(next_rows, panel)
                                            : memory(all_rows.piece(0, kMeasuredRows), next_panel),
-                        &sums.totals[first], &sums.squares[first]);
+                        first, sums);
       }
     });
   });
-  if (!table.has_intercept()) sums.totals.setZero();
+  if (!table.has_intercept()) sums.columns.totals.setZero();
 }
 
 }  // namespace
 
-void measure_columns(Scaling& scaling, Team& team) {
+VectorXd measure_columns(Scaling& scaling, Team& team) {
   const Table& table = scaling.table();
+  const Index p = table.predictors();
+  Sums sums;
   scaling.settle(team, [&] {
-    ColumnSums sums{VectorXd::Zero(table.cols()), VectorXd::Zero(table.cols())};
-    const Index first = table.sparse() != nullptr ? table.predictors() : 0;
-    if (first > 0) add_sparse_sums(scaling, sums, team);
+    const auto zeros = VectorXd::Zero(table.cols());
+    sums = {{zeros, zeros}, zeros};
+    const Index first = table.sparse() != nullptr ? p : 0;
+    if (first > 0) add_sparse_sums(scaling, sums.columns, team);
     add_dense_sums(scaling, {first, table.cols() - first}, sums, team);
-    return sums;
+    return sums.columns;
   });
+  if (table.sparse() != nullptr) return {};
+  return sums.products.head(p) - scaling.offset()[p] * sums.columns.totals.head(p);
 }
 
 }  // namespace snapline::internal

@@ -14,13 +14,15 @@ class PartSums {
   PartSums(Scaling& scaling, const Partition& partition, Team& team)
       : parts_(partition.parts), tree_(partition.parts) {
     for (MatrixXd& part : sums_by_part(scaling, partition, team)) tree_.push_back(std::move(part));
-    for (Index node = parts_ - 1; node > 0; --node) tree_[node] = tree_[2 * node] + tree_[2 * node + 1];
+    for (Index node = parts_ - 1; node > 0; --node)
+      tree_[node] = tree_[2 * node] + tree_[2 * node + 1];
   }
 
   /// Whether they take no more memory than X, or little in any case.
   static bool are_affordable(const Table& table, const Partition& partition) {
     constexpr Index kLittle = Index{1} << 25;
-    return 3 * partition.parts * (table.cols() + 1) <= std::max(table.rows(), kLittle / table.cols());
+    return 3 * partition.parts * (table.cols() + 1) <=
+           std::max(table.rows(), kLittle / table.cols());
   }
 
   [[nodiscard]] const MatrixXd& whole() const { return tree_[1]; }

@@ -80,7 +80,11 @@ void RowRegression::evaluate(const MatrixXd& coef, Eigen::Ref<MatrixXd> gradient
     residuals.col(k) = target_ - residuals.col(k);
     rss[k] = residuals.col(k).squaredNorm() + unreachable_;
   }
-  transpose_times_all(residuals, gradient, precise_, team);
+  if (chosen().empty() && products_.size() > 0) {
+    gradient.colwise() = products_;
+  } else {
+    transpose_times_all(residuals, gradient, precise_, team);
+  }
 }
 
 std::unique_ptr<Regression> gram_regression(

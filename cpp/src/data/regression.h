@@ -68,6 +68,8 @@ class RowRegression : public Regression {
   /// The columns of some slots.
   [[nodiscard]] virtual MatrixXd columns(const Indices& slots, Team& team) const = 0;
 
+  /// Z' target, if it is known, spares the first `evaluate` its pass.
+  void remember_products(VectorXd products) { products_ = std::move(products); }
   /// From here on, `evaluate` takes no short cut that costs digits.
   void make_precise() { precise_ = true; }
 
@@ -82,13 +84,16 @@ class RowRegression : public Regression {
 
   VectorXd target_;
   double unreachable_;
+  VectorXd products_;
   bool precise_ = false;
 };
 
 // The designs and the Gram matrix must outlive the regressions.
 
+/// No more than `max_chosen` columns are worth choosing.
 std::unique_ptr<RowRegression> dense_regression(const Design& design, Index max_rank,
-                                                VectorXd target, double unreachable);
+                                                Index max_chosen, VectorXd target,
+                                                double unreachable);
 std::unique_ptr<RowRegression> sparse_regression(const SparseDesign& design, Index max_rank,
                                                  VectorXd target);
 /// From both triangles of Z'Z, and from Z' target, for a target of unit norm.

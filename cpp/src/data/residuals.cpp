@@ -111,9 +111,8 @@ ResidualSums sum_sparse_residuals(const Scaling& scaling, Index target, const Ex
   table.pack({0, table.rows()}, {x.cols() + target, 1}, {scaling.scale().data()}, as_block(y));
   clear_unweighted(weights.data(), as_block(y));
   std::vector<DoubleDouble> residuals(table.rows(), terms[0] * -1);
-  for_each_entry([&](Index i, Index j, double value) {
-    residuals[i] = residuals[i] + terms[1 + j] * -value;
-  });
+  for_each_entry(
+      [&](Index i, Index j, double value) { residuals[i] = residuals[i] + terms[1 + j] * -value; });
 
   ResidualSums sums{ExtendedTerms(terms.size())};
   DoubleDouble rss;
@@ -157,9 +156,8 @@ std::vector<ResidualSums> sum_residuals(const Scaling& scaling,
   if (table.sparse() != nullptr) {
     std::vector<ResidualSums> sums(terms.size());
     const double work = 4 * kExtendedWork * static_cast<double>(table.sparse()->nonZeros());
-    team.parallel_for(size_of(terms), work, [&](Index k) {
-      sums[k] = sum_sparse_residuals(scaling, k, terms[k], team);
-    });
+    team.parallel_for(size_of(terms), work,
+                      [&](Index k) { sums[k] = sum_sparse_residuals(scaling, k, terms[k], team); });
     return sums;
   }
 

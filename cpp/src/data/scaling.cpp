@@ -39,8 +39,9 @@ VectorXd magnitudes(const Table& table, const Indices& columns, Team& team) {
 Scaling::Scaling(const Table& table, double root_penalty, bool standardized)
     : table_(&table),
       standardized_(standardized),
-      max_exponent_(root_penalty > 0 && !standardized ? kMaxPenaltyExponent - std::ilogb(root_penalty)
-                                     : kMaxExponent),
+      max_exponent_(root_penalty > 0 && !standardized
+                        ? kMaxPenaltyExponent - std::ilogb(root_penalty)
+                        : kMaxExponent),
       scale_(VectorXd::Ones(table.cols())),
       shift_(VectorXd::Zero(table.cols())) {
   if (max_exponent_ < 0) scale_.head(table.predictors()).setConstant(capped_scale(0, 0));
@@ -105,13 +106,14 @@ void Scaling::shift_full_columns(const SparseMatrix& x) {
 
 void Scaling::shift_to_means() {
   for (Index j = 0; j < shift_.size(); ++j) {
-    const bool stays_sparse = table_->sparse() != nullptr && j < table_->predictors() &&
-                              shift_[j] == 0;
+    const bool stays_sparse =
+        table_->sparse() != nullptr && j < table_->predictors() && shift_[j] == 0;
     if (!stays_sparse) shift_[j] += offset_[j];
   }
 }
 
-std::optional<Scaling> Scaling::of_part(const Table& part, const ColumnSums& sums, Team& team) const {
+std::optional<Scaling> Scaling::of_part(const Table& part, const ColumnSums& sums,
+                                        Team& team) const {
   Scaling result = *this;
   result.table_ = &part;
   if (result.measure(sums)) return std::nullopt;

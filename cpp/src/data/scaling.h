@@ -47,7 +47,8 @@ class Scaling {
   }
 
   /// This scaling for a reweighting of its table that has these sums, unless they lost digits.
-  [[nodiscard]] std::optional<Scaling> of_part(const Table& part, const ColumnSums& sums, Team& team) const;
+  [[nodiscard]] std::optional<Scaling> of_part(const Table& part, const ColumnSums& sums,
+                                               Team& team) const;
 
   /// Packs part of the table, given the square roots of the weights of those rows.
   void pack(Range rows, Range cols, const double* roots, const Block& target) const {
@@ -106,7 +107,8 @@ class Scaling {
   bool in_range_ = false;
 };
 
-/// Settles a scaling without the cross products, which for wide data would be too large.
-void measure_columns(Scaling& scaling, Team& team);
+/// Settles a scaling without the cross products, which for wide data would be too large. Of a dense
+/// table, it returns the products of the centred predictors with the first target.
+VectorXd measure_columns(Scaling& scaling, Team& team);
 
 }  // namespace snapline::internal

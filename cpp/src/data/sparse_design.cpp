@@ -6,6 +6,7 @@
 #include "data/checks.h"
 #include "data/design.h"
 #include "data/sparse.h"
+#include "kernels/sparse_columns.h"
 
 namespace snapline::internal {
 namespace {
@@ -77,15 +78,6 @@ class PackedEntries {
   VectorXd roots_;
 };
 
-/// Up to kLanes columns of a matrix, one in each lane.
-std::vector<Lanes> in_lanes(const MatrixXd& matrix, Range cols) {
-  std::vector<Lanes> result(matrix.rows());
-  for (Index i = 0; i < matrix.rows(); ++i) {
-    for (Index k = 0; k < cols.size; ++k) result[i][k] = matrix(i, cols.first + k);
-  }
-  return result;
-}
-
 }  // namespace
 
 SparseDesign::SparseDesign(const Scaling& scaling, const VectorXd& factors, Team& team)
@@ -105,12 +97,29 @@ double SparseDesign::work(const Indices& chosen) const {
 
 MatrixXd SparseDesign::times(const Indices& chosen, const MatrixXd& coef, Team& team) const {
   MatrixXd result(roots_.size(), coef.cols());
-  const double total_work = work(chosen) * static_cast<double>(coef.cols());
-  team.parallel_for(coef.cols(), total_work, [&](Index k) {
+  const Range all{0, coef.cols()};
+  team.parallel_for(all.pieces(kLine), 2 * work(chosen), [&](Index group) {
     team.poll();
-    result.col(k) = -offsets_(at(chosen)).dot(coef.col(k)) * roots_;
+    const Range some = all.piece(group, kLine);
+    for (Index k = some.first; k < some.end(); ++k) {
+      result.col(k) = -offsets_(at(chosen)).dot(coef.col(k)) * roots_;
+    }
+    if (some.size == 1) {
+      for (Index slot = 0; slot < coef.rows(); ++slot) {
+        const double factor = coef(slot, some.first);
+        if (factor != 0) add_column(stored_, chosen[slot], factor, &result(0, some.first));
+      }
+      return;
+    }
+    std::vector<Line> lines(rows());
     for (Index slot = 0; slot < coef.rows(); ++slot) {
-      if (coef(slot, k) != 0) add(chosen[slot], coef(slot, k), &result(0, k));
+      if (coef.row(slot).segment(some.first, some.size).isZero(0)) continue;
+      Line factors{};
+      for (Index k = 0; k < some.size; ++k) factors.set(k, coef(slot, some.first + k));
+      add_column(stored_, chosen[slot], factors, lines.data());
+    }
+    for (Index i = 0; i < rows(); ++i) {
+      for (Index k = 0; k < some.size; ++k) result(i, some.first + k) += lines[i][k];
     }
   });
   return result;
@@ -129,20 +138,26 @@ void SparseDesign::transpose_times(const Indices& chosen, const MatrixXd& vector
   };
 
   const Range all{0, vectors.cols()};
-  for (Index group = 0; group < all.pieces(kLanes); ++group) {
-    const Range some = all.piece(group, kLanes);
-    Lanes totals{};
+  std::vector<Line> lines;
+  for (Index group = 0; group < all.pieces(kLine); ++group) {
+    const Range some = all.piece(group, kLine);
+    std::array<double, kLine> totals{};
     for (Index k = 0; k < some.size; ++k) totals[k] = roots_.dot(vectors.col(some.first + k));
     if (some.size == 1) {
       for_each_column([&](Index slot, Index j) {
-        result(slot, some.first) = dot(j, &vectors(0, some.first)) - offsets_[j] * totals[0];
+        result(slot, some.first) =
+            column_dot(stored_, j, &vectors(0, some.first)) - offsets_[j] * totals[0];
       });
       continue;
     }
-    const std::vector<Lanes> lanes = in_lanes(vectors, some);
+    lines.resize(rows());
+    pack(vectors.block(0, some.first, rows(), some.size).transpose(), {},
+         {reinterpret_cast<double*>(lines.data()), kLine, kLine, rows()});
     for_each_column([&](Index slot, Index j) {
-      const Lanes products = dot(j, lanes.data()) - offsets_[j] * totals;
-      for (Index k = 0; k < some.size; ++k) result(slot, some.first + k) = products[k];
+      const Line sums = column_dot(stored_, j, lines.data());
+      for (Index k = 0; k < some.size; ++k) {
+        result(slot, some.first + k) = sums[k] - offsets_[j] * totals[k];
+      }
     });
   }
 }

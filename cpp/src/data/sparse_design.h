@@ -2,15 +2,12 @@
 
 #include "data/scaling.h"
 #include "kernels/block.h"
-#include "kernels/simd.h"
 #include "kernels/team.h"
 
 namespace snapline::internal {
 
 /// The centred and weighted predictors of a sparse table, with each column times a factor. They are
 /// held as Z = S - roots offsets', where S is as sparse as X, or nearly.
-///
-/// A `Value` below is a double, or `Lanes` for that many vectors at the price of one.
 class SparseDesign {
  public:
   SparseDesign(const Scaling& scaling, const VectorXd& factors, Team& team);
@@ -25,32 +22,6 @@ class SparseDesign {
   [[nodiscard]] const VectorXd& squared_norms() const { return squared_norms_; }
   [[nodiscard]] Index entries(Index j) const {
     return stored_.outerIndexPtr()[j + 1] - stored_.outerIndexPtr()[j];
-  }
-
-  /// Column j of S, times a vector.
-  template <typename Value>
-  SNAPLINE_INLINE Value dot(Index j, const Value* vector) const {
-    const int* rows = stored_.innerIndexPtr();
-    const double* values = stored_.valuePtr();
-    const Index end = stored_.outerIndexPtr()[j + 1];
-    Value even{};
-    Value odd{};
-    Index k = stored_.outerIndexPtr()[j];
-    for (; k + 1 < end; k += 2) {
-      even += values[k] * vector[rows[k]];
-      odd += values[k + 1] * vector[rows[k + 1]];
-    }
-    if (k < end) even += values[k] * vector[rows[k]];
-    return even + odd;
-  }
-
-  /// vector += factor * column j of S.
-  template <typename Value>
-  SNAPLINE_INLINE void add(Index j, Value factor, Value* vector) const {
-    const int* rows = stored_.innerIndexPtr();
-    const double* values = stored_.valuePtr();
-    const Index end = stored_.outerIndexPtr()[j + 1];
-    for (Index k = stored_.outerIndexPtr()[j]; k < end; ++k) vector[rows[k]] += values[k] * factor;
   }
 
   /// Z coef, where `coef` has a row for each of the chosen columns. The result is padded.

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "data/regression.h"
+#include "kernels/sparse_columns.h"
 
 namespace snapline::internal {
 namespace {
@@ -58,7 +59,7 @@ class SparseRegression : public RowRegression {
     for (Index k = 0; k < result.cols(); ++k) {
       const Index j = chosen()[slots[k]];
       result.col(k) = -design_->offsets()[j] * design_->roots();
-      design_->add(j, 1.0, &result(0, k));
+      add_column(design_->stored(), j, 1.0, &result(0, k));
     }
     return result;
   }
@@ -84,7 +85,8 @@ class SparseRegression : public RowRegression {
     }
     for (Index i = 0; i < slots.end(); ++i) {
       const Index j = chosen()[i];
-      const Lanes sums = design_->dot(j, scattered.data()) - design_->offsets()[j] * totals;
+      const Lanes sums =
+          column_dot(design_->stored(), j, scattered.data()) - design_->offsets()[j] * totals;
       for (Index k = 0; k < slots.size; ++k) gram(i, slots.first + k) = sums[k];
     }
     for_each_entry([](Lanes& row, Index, double) { row = Lanes{}; });

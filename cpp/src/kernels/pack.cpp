@@ -47,7 +47,7 @@ SNAPLINE_INLINE double read(const std::byte* source) {
 
 template <typename Scalar, std::size_t... Lane>
 SNAPLINE_INLINE Lanes read_apart(const std::byte* source, Index stride,
-                             std::index_sequence<Lane...> /*lanes*/) {
+                                 std::index_sequence<Lane...> /*lanes*/) {
   return Lanes{read<Scalar>(source + static_cast<Index>(Lane) * stride)...};
 }
 

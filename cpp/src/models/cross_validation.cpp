@@ -52,7 +52,8 @@ Validation cross_validate(const Folds& folds, const std::vector<VectorXd>& grids
     MatrixXd errors(grids[g].size(), size_of(tested));
     for (Index k = 0; k < errors.cols(); ++k) errors.col(k) = results[tested[k]].errors[g];
     validation.curves.push_back(summarise(grids[g], errors));
-    if (least(validation.curves[g]) < least(validation.curves[validation.curve])) validation.curve = g;
+    if (least(validation.curves[g]) < least(validation.curves[validation.curve]))
+      validation.curve = g;
   }
   const ErrorCurve& chosen = validation.curves[validation.curve];
   validation.position =

@@ -41,7 +41,7 @@ void fit_elastic_net(ElasticNetFit& fit, const Table& table, const ElasticNetOpt
 void fit_bounded(ElasticNetFit& fit, const Table& table, const L1Options& options, double bound,
                  Team& team) {
   require_one_target(table, " under a bound");
-  UnitProblem problem(table, options, {}, team);
+  UnitProblem problem(table, options, team);
   const double unit_alpha = problem.natural_alpha(0);
   SquaredLoss loss(problem.regression(0), problem.penalty(0, unit_alpha, {}), team);
   Path path(loss, options.tol, options.max_iter, team);
@@ -80,7 +80,8 @@ ElasticNetFit elastic_net(const Data& data, const ElasticNetOptions& options,
 }
 
 ElasticNetFit lasso(const Data& data, const LassoOptions& options, const Execution& execution) {
-  if (!options.bound) return elastic_net(data, {options, options.alpha, 1, options.init}, execution);
+  if (!options.bound)
+    return elastic_net(data, {options, options.alpha, 1, options.init}, execution);
   internal::require_non_negative("bound", *options.bound);
   internal::Team team(execution);
   const internal::Table table(data, options.fit_intercept, team);

@@ -26,7 +26,7 @@ class ElasticNetValidator {
       const Moments moments(scaling, sums_.emplace(scaling, *partition, team).whole());
       whole_ = std::make_unique<UnitProblem>(std::move(scaling), moments, options, team);
     } else {
-      whole_ = std::make_unique<UnitProblem>(table, options, RidgePenalty(), team);
+      whole_ = std::make_unique<UnitProblem>(table, options, team);
     }
 
     const double largest = options.alphas.values ? 0 : largest_lasso_alpha(*whole_, team);
@@ -80,7 +80,7 @@ class ElasticNetValidator {
     const Table training = table_->reweighted(fold.train_weights, *team_);
     std::unique_ptr<UnitProblem> problem = from_sums(training, fold.index);
     const MatrixXd* test_sums = problem && sums_ ? &sums_->part(fold.index) : nullptr;
-    if (!problem) problem = std::make_unique<UnitProblem>(training, *options_, RidgePenalty(), *team_);
+    if (!problem) problem = std::make_unique<UnitProblem>(training, *options_, *team_);
 
     FoldErrors result;
     for (Index grid = 0; grid < size_of(grids_); ++grid) {
@@ -90,7 +90,8 @@ class ElasticNetValidator {
         errors = test_errors(*test_sums, fold.test_weights.sum(), problem->scaling(), path.coefs);
       }
       result.errors.push_back(
-          errors ? *errors : test_errors(*table_, fold, path.coefs, path.intercepts, unit(), *team_));
+          errors ? *errors
+                 : test_errors(*table_, fold, path.coefs, path.intercepts, unit(), *team_));
       for (const Warning& warning : path.warnings) {
         if (warning.code == Warning::Code::kNotConverged) result.warning = warning;
       }

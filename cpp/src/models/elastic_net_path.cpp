@@ -44,10 +44,11 @@ class PathWriter {
       if (worst == nullptr || point.gap > worst->gap) worst = &point;
     }
     if (path_.converged()) return;
-    const std::string subject =
-        text("At ", path_.unconverged.size(), " of ", count_of(path_.size(), "alpha"),
-             ", the path did not converge. The worst, alpha=", path_.alphas[worst - points.data()], ",");
-    path_.warnings.push_back(gap_warning(subject, worst->gap, worst->iterations, problem_->options()));
+    const std::string subject = text(
+        "At ", path_.unconverged.size(), " of ", count_of(path_.size(), "alpha"),
+        ", the path did not converge. The worst, alpha=", path_.alphas[worst - points.data()], ",");
+    path_.warnings.push_back(
+        gap_warning(subject, worst->gap, worst->iterations, problem_->options()));
   }
 
   /// Gives all the alphas that are left this fit.
@@ -57,7 +58,8 @@ class PathWriter {
       for (const Index j : support_of(fit.coef.col(0))) {
         path_.coefs.insertBack(j, next()) = fit.coef(j, 0);
       }
-      record({fit.intercept[0], fit.rss[0], fit.r2[0]}, fit.duality_gap[0], fit.converged, fit.n_iter);
+      record({fit.intercept[0], fit.rss[0], fit.r2[0]}, fit.duality_gap[0], fit.converged,
+             fit.n_iter);
     }
     path_.warnings.insert(path_.warnings.end(), fit.warnings.begin(), fit.warnings.end());
   }
@@ -112,7 +114,8 @@ class PathWriter {
 double largest_lasso_alpha(UnitProblem& problem, Team& team) {
   const double unit_alpha = problem.natural_alpha(0);
   SquaredLoss loss(problem.regression(0), problem.penalty(0, unit_alpha, {}), team);
-  return unit_alpha * Path(loss, problem.options().tol, problem.options().max_iter, team).largest_alpha();
+  return unit_alpha *
+         Path(loss, problem.options().tol, problem.options().max_iter, team).largest_alpha();
 }
 
 VectorXd elastic_net_alphas(const AlphaGrid& grid, double largest_for_lasso, double l1_ratio) {
@@ -120,7 +123,8 @@ VectorXd elastic_net_alphas(const AlphaGrid& grid, double largest_for_lasso, dou
   return spaced_alphas(grid, largest_for_lasso / (l1_ratio > 0 ? l1_ratio : kRatioOfRidgeGrid));
 }
 
-ElasticNetPath trace_path(UnitProblem& problem, const AlphaGrid& grid, double l1_ratio, Team& team) {
+ElasticNetPath trace_path(UnitProblem& problem, const AlphaGrid& grid, double l1_ratio,
+                          Team& team) {
   const L1Options& options = problem.options();
   const double unit_alpha = problem.natural_alpha(0);
   const auto ridge = RidgePenalty::on_mean(unit_alpha * (1 - l1_ratio), problem.table());
@@ -175,7 +179,7 @@ ElasticNetPath elastic_net_path(const Data& data, const ElasticNetPathOptions& o
   const internal::Table table(data, options.fit_intercept, team);
   internal::require_one_target(table, " in a path");
   internal::require_valid(options, table);
-  internal::UnitProblem problem(table, options, {}, team);
+  internal::UnitProblem problem(table, options, team);
   return internal::trace_path(problem, options.alphas, options.l1_ratio, team);
 }
 

@@ -149,7 +149,8 @@ TlsFit tls(const Data& data, const TlsOptions& options, const Execution& executi
   internal::Team team(execution);
   const internal::Table table(data, options.fit_intercept, team);
   const internal::Model model{
-      "tls", "Total least squares", "the closest hyperplane is parallel to the y axis. Use ols, or ridge.",
+      "tls", "Total least squares",
+      "the closest hyperplane is parallel to the y axis. Use ols, or ridge.",
       "several hyperplanes are equally close to the data. Use ols, or ridge.",
       [&](const auto& problem) { return internal::solve_tls(problem, team); }};
 

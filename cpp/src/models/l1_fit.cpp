@@ -4,10 +4,26 @@
 #include <utility>
 
 #include "data/checks.h"
+#include "data/rounding.h"
 #include "models/common.h"
 #include "solvers/squared_loss.h"
 
 namespace snapline::internal {
+namespace {
+
+/// A tall table's Gram matrix takes far longer than a few passes if it has many columns. So a small
+/// support is first sought on a copy of as many columns as fit into a tenth of X.
+Index columns_worth_trying(const Table& table) {
+  constexpr Index kVectors = 8;
+  constexpr Index kFewest = 24;
+  const Index p = table.predictors();
+  if (!is_tall(table) || table.sparse() != nullptr || table.targets() > 1) return p;
+  const Index in_a_tenth = p / (is_narrow(table.x().type) ? 20 : 10) - kVectors;
+  const Index count = std::min(p / 4, std::max(in_a_tenth, 4 * p * p / table.rows()));
+  return count >= kFewest ? count : p;
+}
+
+}  // namespace
 
 double least_accurate_rss(const UnitProblem& problem) {
   // From residuals, it is their norm that is such a difference.
@@ -40,7 +56,8 @@ VectorXd fill_l1_fit(LinearFit& fit, const UnitProblem& problem,
     gaps[k] = point.gap > 0 ? point.gap * problem.null_objective(k) : 0;
     fit.n_iter = std::max(fit.n_iter, point.iterations);
     if (point.gap > worst->gap) worst = &point;
-    cancels = cancels || 2 * point.loss < least_accurate_rss(problem) * (1 + point.coef.squaredNorm());
+    cancels =
+        cancels || 2 * point.loss < least_accurate_rss(problem) * (1 + point.coef.squaredNorm());
   }
 
   Solution solution(problem.scaling(), coef, std::move(rss));
@@ -51,25 +68,33 @@ VectorXd fill_l1_fit(LinearFit& fit, const UnitProblem& problem,
   fill_fit(fit, problem.scaling(), solution, Method::kCoordinateDescent);
   fit.converged = worst->gap <= problem.options().tol;
   if (!fit.converged) {
-    fit.warnings.push_back(gap_warning("The fit", worst->gap, worst->iterations, problem.options()));
+    fit.warnings.push_back(
+        gap_warning("The fit", worst->gap, worst->iterations, problem.options()));
   }
   return gaps;
 }
 
 VectorXd fit_l1(LinearFit& fit, const Table& table, const L1Options& options, double l1_alpha,
                 const RidgePenalty& ridge, const std::optional<MatrixXd>& init, Team& team) {
-  UnitProblem problem(table, options, ridge, team);
-  std::vector<PathPoint> points;
-  for (Index k = 0; k < table.targets(); ++k) {
-    SquaredLoss loss(problem.regression(k), problem.penalty(k, l1_alpha, ridge), team);
-    Path path(loss, options.tol, options.max_iter, team);
-    // No lasso has more columns than the rank, and shedding them is slower than starting afresh.
-    if (init && (!ridge.is_zero() || (init->col(k).array() != 0).count() <= table.max_rank())) {
-      path.start_from(problem.to_unit(k, init->col(k)), 1);
+  const Index p = table.predictors();
+  for (Index max_chosen = columns_worth_trying(table);; max_chosen = p) {
+    const Index max_support = max_chosen < p ? max_chosen * 2 / 3 : p;
+    UnitProblem problem(table, options, ridge, max_chosen, team);
+    std::vector<PathPoint> points;
+    for (Index k = 0; k < table.targets(); ++k) {
+      SquaredLoss loss(problem.regression(k), problem.penalty(k, l1_alpha, ridge), team);
+      Path path(loss, options.tol, options.max_iter, team);
+      // No lasso has more columns than the rank, and shedding them is slower than starting afresh.
+      const Index most = std::min(max_support, ridge.is_zero() ? table.max_rank() : p);
+      if (init && (init->col(k).array() != 0).count() <= most) {
+        path.start_from(problem.to_unit(k, init->col(k)), 1);
+      }
+      for (PathPoint& point : path.follow(VectorXd::Ones(1), max_support)) {
+        points.push_back(std::move(point));
+      }
     }
-    points.push_back(std::move(path.follow(VectorXd::Ones(1))[0]));
+    if (size_of(points) == table.targets()) return fill_l1_fit(fit, problem, points, team);
   }
-  return fill_l1_fit(fit, problem, points, team);
 }
 
 }  // namespace snapline::internal

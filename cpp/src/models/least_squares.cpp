@@ -23,9 +23,10 @@ std::string describe_deficiency(const Scaling& scaling, const LeastSquares& resu
   const bool too_few_rows =
       result.rank ? *result.rank == table.max_rank() : table.predictors() > table.max_rank();
   const std::string cause =
-      too_few_rows ? text("with only ", count_of(table.samples(), "row"),
-                          ", the columns cannot be independent (ridge and the lasso suit such data)")
-                   : describe_dependence(scaling, result.entangled);
+      too_few_rows
+          ? text("with only ", count_of(table.samples(), "row"),
+                 ", the columns cannot be independent (ridge and the lasso suit such data)")
+          : describe_dependence(scaling, result.entangled);
   return text("X has ", count_of(table.predictors(), "column"), " but ",
               result.rank ? text("rank ", *result.rank) : "a lower rank", ": ", cause, ".");
 }
@@ -37,7 +38,8 @@ LeastSquares solve_directly(Scaling& scaling, const RidgePenalty& penalty, bool 
     method = Method::kQr;
   }
   if (method == Method::kAuto || method == Method::kCholesky) {
-    auto result = wide ? by_row_gram(scaling, penalty, team) : by_column_gram(scaling, penalty, team);
+    auto result =
+        wide ? by_row_gram(scaling, penalty, team) : by_column_gram(scaling, penalty, team);
     if (!result && method == Method::kCholesky) {
       throw NoSolution(
           NoSolution::Cause::kIllConditioned,
@@ -72,8 +74,8 @@ std::optional<Index> fit_freely(LinearFit& fit, const Request& request, Team& te
   fit.converged = result.converged;
   fit.n_iter = result.iterations;
   if (penalty.is_zero() && result.rank != table->predictors() && result.converged) {
-    fit.warnings.push_back({Warning::Code::kRankDeficient, describe_deficiency(scaling, result),
-                            result.entangled});
+    fit.warnings.push_back(
+        {Warning::Code::kRankDeficient, describe_deficiency(scaling, result), result.entangled});
   }
   if (!result.converged) {
     fit.warnings.push_back(

@@ -24,7 +24,8 @@ Pass prediction_pass(Index rows, Index cols, Index targets, Index longest) {
 
 MatrixXd empty_predictions(const Predictors& x, Index cols, Index targets, Index intercepts) {
   if (x.cols() != cols) {
-    throw InvalidInput("X", text("has ", count_of(x.cols(), "column"), ", but the fit has ", cols, "."));
+    throw InvalidInput("X",
+                       text("has ", count_of(x.cols(), "column"), ", but the fit has ", cols, "."));
   }
   require(intercepts == targets, "intercept's length", "be the number of targets", intercepts);
   return allocate(x.rows(), targets, "the predictions");
@@ -48,7 +49,8 @@ void add_sparse_product(const SparseView& x, const double* coef, double* predict
   const StoredEntries entries(x);
   const Range all{0, entries.lines()};
   if (!x.by_rows) {
-    entries.for_each(all, team, [&](Index j, Index i, double value) { predictions[i] += value * coef[j]; });
+    entries.for_each(all, team,
+                     [&](Index j, Index i, double value) { predictions[i] += value * coef[j]; });
     return;
   }
   constexpr Index kTasks = 16;
@@ -77,7 +79,8 @@ UsedCoefficients::UsedCoefficients(const SparseMatrix& coef, VectorXd intercept)
   }
   by_target_ = allocate(coef.cols(), size_of(columns_), "the coefficients in use");
   by_target_.setZero();
-  for_each_entry([&](const auto& entry) { by_target_(entry.col(), place[entry.row()]) = entry.value(); });
+  for_each_entry(
+      [&](const auto& entry) { by_target_(entry.col(), place[entry.row()]) = entry.value(); });
 }
 
 MatrixXd UsedCoefficients::predict(const MatrixView& x, const Indices& rows) const {
@@ -144,7 +147,8 @@ MatrixXd predict(const Predictors& x, const SparseMatrix& coef,
   MatrixXd result = internal::empty_predictions(x, coef.rows(), coef.cols(), intercept.size());
   const internal::UsedCoefficients used(coef, intercept);
   const Index width = internal::size_of(used.columns());
-  if (x.dense() != nullptr && 2 * width > x.cols()) return predict(x, MatrixXd(coef), intercept, execution);
+  if (x.dense() != nullptr && 2 * width > x.cols())
+    return predict(x, MatrixXd(coef), intercept, execution);
 
   SparseMatrix copy;
   if (const SparseView* sparse = x.sparse()) {

@@ -42,7 +42,8 @@ std::optional<VectorXd> test_errors(const MatrixXd& sums, double weight, const S
   for (Index k = 0; k < coefs.cols(); ++k) {
     auto combination = combinations.col(k).tail(p + 1);
     for (SparseMatrix::InnerIterator entry(coefs, k); entry; ++entry) {
-      combination[entry.row()] = -entry.value() / training.scale()[entry.row()] * training.scale()[p];
+      combination[entry.row()] =
+          -entry.value() / training.scale()[entry.row()] * training.scale()[p];
     }
     combination[p] = 1;
     if (ones > 0) combinations(0, k) = -combination.dot(training.offset());

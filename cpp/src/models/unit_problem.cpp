@@ -24,14 +24,16 @@ void require_valid(const L1Options& options, const Table& table) {
   if (!options.penalty_factor) return;
   const VectorXd& factors = *options.penalty_factor;
   if (factors.size() != table.predictors()) {
-    throw InvalidInput("penalty_factor", text("has ", count_of(factors.size(), "value"),
-                                              ", but X has ", count_of(table.predictors(), "column"), "."));
+    throw InvalidInput("penalty_factor",
+                       text("has ", count_of(factors.size(), "value"), ", but X has ",
+                            count_of(table.predictors(), "column"), "."));
   }
   for (Index j = 0; j < factors.size(); ++j) {
     if (std::isfinite(factors[j]) && factors[j] >= 0) continue;
-    throw InvalidInput("penalty_factor",
-                       text("must be finite and at least 0, but is ", factors[j], " for column ", j, "."),
-                       InvalidInput::kNowhere, j);
+    throw InvalidInput(
+        "penalty_factor",
+        text("must be finite and at least 0, but is ", factors[j], " for column ", j, "."),
+        InvalidInput::kNowhere, j);
   }
 }
 
@@ -40,21 +42,28 @@ void require_l1_ratio(double l1_ratio) {
 }
 
 UnitProblem::UnitProblem(const Table& table, const L1Options& options, const RidgePenalty& ridge,
-                         Team& team)
-    : scaling_(table, ridge.root(), options.standardize), options_(&options), team_(&team) {
-  if (is_tall(table)) {
+                         Index max_chosen, Team& team)
+    : scaling_(table, ridge.root(), options.standardize),
+      options_(&options),
+      team_(&team),
+      max_chosen_(max_chosen) {
+  if (is_tall(table) && max_chosen == table.predictors()) {
     const Moments moments(scaling_, Form::kGram, team);
     choose_factors(ridge);
     keep_gram(moments);
   } else {
-    measure_columns(scaling_, team);
+    const VectorXd products = measure_columns(scaling_, team);
     choose_factors(ridge);
+    if (products.size() > 0) products_ = products.cwiseProduct(factors_);
   }
 }
 
 UnitProblem::UnitProblem(Scaling scaling, const Moments& moments, const L1Options& options,
                          Team& team)
-    : scaling_(std::move(scaling)), options_(&options), team_(&team) {
+    : scaling_(std::move(scaling)),
+      options_(&options),
+      team_(&team),
+      max_chosen_(table().predictors()) {
   choose_factors({});
   keep_gram(moments);
 }
@@ -97,10 +106,14 @@ std::unique_ptr<RowRegression> UnitProblem::row_regression(Index target, Team& t
   }
 
   VectorXd unit = targets_.col(target) / spread(target);
-  if (sparse_design_) return sparse_regression(*sparse_design_, table().max_rank(), std::move(unit));
+  if (sparse_design_)
+    return sparse_regression(*sparse_design_, table().max_rank(), std::move(unit));
   const double unreachable = triangle_ ? std::max(0.0, 1 - unit.squaredNorm()) : 0;
   // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
-  return dense_regression(*design_, table().max_rank(), std::move(unit), unreachable);
+  auto rows =
+      dense_regression(*design_, table().max_rank(), max_chosen_, std::move(unit), unreachable);
+  if (target < products_.cols()) rows->remember_products(products_.col(target) / spread(target));
+  return rows;
 }
 
 Penalty UnitProblem::penalty(Index target, double l1_alpha, const RidgePenalty& ridge) const {
@@ -116,7 +129,8 @@ Penalty UnitProblem::penalty(Index target, double l1_alpha, const RidgePenalty& 
   for (Index j = 0; j < p; ++j) {
     const double unit = scaling_.units()[j] * factors_[j];
     const double weight = penalty_factor(j) * unit;
-    const double l1 = std::isnormal(plain) ? plain * weight : std::ldexp(fraction * weight, exponent);
+    const double l1 =
+        std::isnormal(plain) ? plain * weight : std::ldexp(fraction * weight, exponent);
     result.l1[j] = factors_[j] > 0 ? std::min(l1, Penalty::kHuge) : Penalty::kHuge;
     result.l2[j] = std::min(root * weight * root * unit, Penalty::kHuge);
   }
@@ -132,14 +146,16 @@ double UnitProblem::natural_alpha(Index target) const {
   if (std::isinf(least)) return 1;
   int exponent = 0;
   const double fraction = spread(target) / table().weight_sum() / std::frexp(least, &exponent);
-  const double alpha = std::ldexp(fraction, -exponent - scaling_.exponent(factors_.size() + target));
+  const double alpha =
+      std::ldexp(fraction, -exponent - scaling_.exponent(factors_.size() + target));
   return std::clamp(alpha, std::numeric_limits<double>::min(), std::numeric_limits<double>::max());
 }
 
 VectorXd UnitProblem::to_unit(Index target, const Eigen::Ref<const VectorXd>& coef) const {
   const Index p = factors_.size();
   VectorXd result = VectorXd::Zero(p);
-  for (const Index j : support_of(options_->positive ? VectorXd(coef.cwiseMax(0)) : VectorXd(coef))) {
+  for (const Index j :
+       support_of(options_->positive ? VectorXd(coef.cwiseMax(0)) : VectorXd(coef))) {
     if (scaling_.norm()[j] == 0) continue;
     const double packed = std::ldexp(coef[j], scaling_.exponent(p + target) - scaling_.exponent(j));
     result[j] = packed / spread(target) / factors_[j];

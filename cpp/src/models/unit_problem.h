@@ -18,7 +18,12 @@ namespace snapline::internal {
 class UnitProblem {
  public:
   /// Columns are scaled so that `ridge`, if it is given, adds no more than 1 to their curvature.
-  UnitProblem(const Table& table, const L1Options& options, const RidgePenalty& ridge, Team& team);
+  /// No more than `max_chosen` columns will be chosen; if that is not all, a tall table stays as it
+  /// is.
+  UnitProblem(const Table& table, const L1Options& options, const RidgePenalty& ridge,
+              Index max_chosen, Team& team);
+  UnitProblem(const Table& table, const L1Options& options, Team& team)
+      : UnitProblem(table, options, {}, table.predictors(), team) {}
   /// For a table whose moments are known.
   UnitProblem(Scaling scaling, const Moments& moments, const L1Options& options, Team& team);
   UnitProblem(const UnitProblem&) = delete;
@@ -63,10 +68,13 @@ class UnitProblem {
   Scaling scaling_;
   const L1Options* options_;
   Team* team_;
+  Index max_chosen_;
   /// A unit column is the packed one times its factor.
   VectorXd factors_;
 
   MatrixXd gram_;
+  /// Of the unit columns with the packed targets; for a table that is not reduced, at most the
+  /// first.
   MatrixXd products_;
 
   // The rows, or for a tall table its triangular factor, which is made only if it is needed.

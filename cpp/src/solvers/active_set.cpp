@@ -56,7 +56,8 @@ void ActiveSet::solve(Budget& budget) {
   adopt_support();
   watched_.clear();
   for (Index j = 0; j < set_->size(); ++j) {
-    const bool is_near = set_->penalty.pull(set_->gradient[j]) > kWatchedShare * set_->penalty.l1[j];
+    const bool is_near =
+        set_->penalty.pull(set_->gradient[j]) > kWatchedShare * set_->penalty.l1[j];
     if (is_near && signs_[j] == 0) watched_.push_back(j);
   }
 
@@ -157,20 +158,27 @@ void ActiveSet::let_in(Indices violators) {
 
 /// Makes members of those that are clearly independent, and returns the rest.
 Indices ActiveSet::enrol(const Indices& slots) {
-  const Index room = set_->penalty.has_l2() ? size_of(slots)
-                                            : set_->regression().max_rank() - size_of(members_);
+  const Index room =
+      set_->penalty.has_l2() ? size_of(slots) : set_->regression().max_rank() - size_of(members_);
   const Index count = std::clamp<Index>(room, 0, size_of(slots));
   const auto fill_gram = [&](Range some, Strided<double> out) {
-    for (Index k = 0; k < some.size; ++k) {
-      const auto column = set_->gram(slots[some.first + k]);
-      for (Index i = 0; i < k; ++i) out(i, k) = column[slots[some.first + i]];
-      out(k, k) = set_->curvature(slots[some.first + k]);
-    }
+    constexpr Index kTogether = 32;
+    const Range all{0, some.size};
+    const Index* own = &slots[some.first];
+    team().parallel_for(all.pieces(kTogether), 8 * std::pow(all.size, 2), [&](Index task) {
+      const Range piece = all.piece(task, kTogether);
+      for (Index k = piece.first; k < piece.end(); ++k) {
+        const auto column = set_->gram(own[k]);
+        for (Index i = 0; i < k; ++i) out(i, k) = column[own[i]];
+        out(k, k) = set_->curvature(own[k]);
+      }
+    });
   };
 
   Range rest{0, count};
   if (members_.empty() && count > kEnrolledTogether) {
-    factor_.reset(count, kClearRemainder, team(), [&](Strided<double> out) { fill_gram(rest, out); });
+    factor_.reset(count, kClearRemainder, team(),
+                  [&](Strided<double> out) { fill_gram(rest, out); });
     members_.assign(slots.begin(), slots.begin() + factor_.size());
     rest = {factor_.size(), count - factor_.size()};
   }

@@ -74,8 +74,8 @@ bool ActiveSet::trade_reaches_zero(Index j, const Projection& projection) {
   const Penalty& penalty = set_->penalty;
   double slope = penalty.l1.cwiseProduct(signs_).dot(trade);
   if (projection.remainder > 0) {
-    slope += penalty.l2.cwiseProduct(set_->coef).dot(trade) -
-             projection.left_over.dot(set_->residual());
+    slope +=
+        penalty.l2.cwiseProduct(set_->coef).dot(trade) - projection.left_over.dot(set_->residual());
     return advance(-slope / (projection.remainder * projection.remainder) * trade, 1, true);
   }
   // The fit cannot change. If the penalty does not either, j is the one to go.

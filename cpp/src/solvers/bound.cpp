@@ -25,6 +25,17 @@ double secant(const Trial& a, double a_excess, const Trial& b, double b_excess) 
   return a.alpha + (b.alpha - a.alpha) * (a_excess / (a_excess - b_excess));
 }
 
+/// The point that is `share` of the way from a to b.
+PathPoint blend(const PathPoint& a, const PathPoint& b, double share, Index cols) {
+  VectorXd coef = VectorXd::Zero(cols);
+  coef(at(a.support)) = (1 - share) * a.coef;
+  coef(at(b.support)) += share * b.coef;
+  Indices support = support_of(coef);
+  VectorXd values = coef(at(support));
+  return {std::move(support), std::move(values), (1 - share) * a.loss + share * b.loss,
+          std::max(a.gap, b.gap)};
+}
+
 }  // namespace
 
 std::pair<double, PathPoint> meet_bound(Path& path, const Penalty& penalty, double bound) {
@@ -67,16 +78,11 @@ std::pair<double, PathPoint> meet_bound(Path& path, const Penalty& penalty, doub
     (side > 0 ? below : above) = std::move(trial);
   }
 
-  // What is left is below the resolution of alpha, or of an iterative solver.
-  Trial& nearest = !above.point.support.empty() && -above.excess < below.excess ? above : below;
-  if (nearest.excess > 0) {
-    for (Index k = 0; k < nearest.point.coef.size(); ++k) {
-      if (penalty.l1[nearest.point.support[k]] == 0) continue;
-      nearest.point.coef[k] *= bound / (bound + nearest.excess);
-    }
-  }
-  nearest.point.iterations = iterations;
-  return {nearest.alpha, std::move(nearest.point)};
+  // What is left is below the resolution of alpha, or of the solver.
+  const double share = is_met(below) ? 1 : above.excess / (above.excess - below.excess);
+  PathPoint point = blend(above.point, below.point, share, penalty.l1.size());
+  point.iterations = iterations;
+  return {below.alpha + (1 - share) * (above.alpha - below.alpha), std::move(point)};
 }
 
 }  // namespace snapline::internal

@@ -93,8 +93,8 @@ Path::Verdict Path::judge(Index k) {
     aligned += (bound - counted) * std::abs(coef[slot]);
     ridge += resistance * coef[slot] / 2;
   }
-  const double gap =
-      slack + (1 - shrink) * (aligned + (1 - shrink) * ridge) + loss_->gap_from_shrinking(k, shrink);
+  const double gap = slack + (1 - shrink) * (aligned + (1 - shrink) * ridge) +
+                     loss_->gap_from_shrinking(k, shrink);
   return {std::max(gap, 0.0) / loss_->null_value(), values_[k] + slack + aligned + ridge,
           outside > (1 + tol_) * alpha};
 }
@@ -129,8 +129,8 @@ VectorXd Path::urgencies(const VectorXd& alphas) const {
   if (here_ == newest) return urgency;
   // What a point that failed has shown weighs more than any guess.
   const auto shown = levels(gradients_.col(here_));
-  return (shown > first).select(kMaxStretch * shown,
-                                urgency.array().max(levels(known) * stretch(alphas_[newest])));
+  return (shown > first)
+      .select(kMaxStretch * shown, urgency.array().max(levels(known) * stretch(alphas_[newest])));
 }
 
 void Path::choose_columns(const VectorXd& alphas) {
@@ -185,7 +185,7 @@ void Path::choose(const Indices& wanted, Index limit) {
   loss_->rearrange(kept, added);
 }
 
-std::vector<PathPoint> Path::follow(const VectorXd& alphas) {
+std::vector<PathPoint> Path::follow(const VectorXd& alphas, Index max_support) {
   std::vector<PathPoint> points;
   std::vector<Budget> budgets(alphas.size(), Budget(max_iter_, *team_));
   const double gap = tol_ * loss_->null_value();
@@ -198,13 +198,15 @@ std::vector<PathPoint> Path::follow(const VectorXd& alphas) {
   while (size_of(points) < alphas.size()) {
     const Index next = size_of(points);
     const Index support = (coefs_.col(here_).array() != 0).count();
+    if (support > max_support) break;
     const Index length = std::max<Index>(1, loss_->appetite(support).alphas >> (failures / 2));
     VectorXd batch = alphas.segment(next, std::min(length, alphas.size() - next));
     choose_columns(batch);
 
     const double outside = outside_level(here_, 0);
     stage = kStage * std::min(stage, outside);
-    const bool is_staged = outside < Penalty::kHuge && stage > batch[0] && !budgets[next].is_spent();
+    const bool is_staged =
+        outside < Penalty::kHuge && stage > batch[0] && !budgets[next].is_spent();
     if (is_staged) batch = VectorXd::Constant(1, stage);
     evaluate(loss_->minimise(coefs_.col(here_), batch, gap, &budgets[next]), batch);
     if (is_staged) {

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <limits>
+#include <utility>
 #include <vector>
 
 #include "solvers/loss.h"
@@ -31,8 +33,10 @@ class Path {
   /// The least alpha that holds all coefficients with an L1 penalty at zero. It comes first.
   [[nodiscard]] double largest_alpha();
 
-  /// The alphas descend. A later call starts where this one ends.
-  [[nodiscard]] std::vector<PathPoint> follow(const VectorXd& alphas);
+  /// The alphas descend. A later call starts where this one ends. It gives up, with fewer
+  /// points, if the support outgrows `max_support` on the way.
+  [[nodiscard]] std::vector<PathPoint> follow(
+      const VectorXd& alphas, Index max_support = std::numeric_limits<Index>::max());
 
  private:
   struct Verdict {

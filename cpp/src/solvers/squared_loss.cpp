@@ -12,9 +12,9 @@ namespace {
 
 // Up to this many columns, all are chosen at once.
 constexpr Index kFewColumns = 256;
-// Whole tiles of the product that checks them, and whole vectors for the sweeps.
+// Whole tiles of the dense product that checks them, and whole cache lines for the sparse one.
 constexpr Index kCheckedAlphas = 12;
-constexpr Index kSweptAlphas = 16;
+constexpr Index kLineAlphas = 2 * kLine;
 
 // Coefficients this large cancel, which a Gram matrix cannot follow.
 constexpr double kCancellingNorm = 1e4;
@@ -55,14 +55,18 @@ SquaredLoss::SquaredLoss(std::unique_ptr<Regression> regression, Penalty penalty
 
 Loss::Appetite SquaredLoss::appetite(Index support) const {
   const Index cols = regression_->cols();
-  if (cols <= kFewColumns) return {cols, cols, 2 * kCheckedAlphas};
+  if (cols <= std::min(kFewColumns, capacity_)) return {cols, cols, 2 * kCheckedAlphas};
   // The Gram matrix of this many costs a small part of the check that it may spare.
   const auto least = std::max<Index>(32, static_cast<Index>(std::sqrt(cols)));
-  if (capacity_ == cols || support < capacity_ - capacity_ / 4) {
+  // A batch can multiply the support, and sweeps are no loss on a small one.
+  const Index max_support = uses_sweeps() ? capacity_ * 2 / 5 : capacity_ * 3 / 4;
+  if (capacity_ == cols || support < max_support) {
     const Index most = std::min(capacity_ - support, 2 * least + 2 * support);
-    return {std::min(least, most), most, kCheckedAlphas};
+    return {std::min(least, most), most,
+            regression_->sparse() != nullptr ? kLineAlphas : kCheckedAlphas};
   }
-  if (uses_sweeps()) return {least + support / 2, 4 * (least + support), kSweptAlphas};
+  // Sweeps screen the columns for themselves, so they can be given many.
+  if (uses_sweeps()) return {4000 + 10 * support, 4000 + 10 * support, kLineAlphas};
   return {least, least + 2 * support, kCheckedAlphas};
 }
 
@@ -158,8 +162,9 @@ MatrixXd SquaredLoss::guesses(const VectorXd& start, const VectorXd& alphas) con
   if (last < 1 || last_alphas_[earlier] == last_alphas_[last]) return result;
   const auto newest = last_coef_.col(last).array();
   for (Index k = 0; k < alphas.size(); ++k) {
-    const double reach = (alphas[k] - last_alphas_[last]) / (last_alphas_[last] - last_alphas_[earlier]);
-    if (reach > 0 && reach < kSweptAlphas) {
+    const double reach =
+        (alphas[k] - last_alphas_[last]) / (last_alphas_[last] - last_alphas_[earlier]);
+    if (reach > 0 && reach < kLineAlphas) {
       const auto ahead = newest + reach * (newest - last_coef_.col(earlier).array());
       result.col(k) = (ahead * newest > 0).select(ahead, 0);
     }

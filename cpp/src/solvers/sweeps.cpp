@@ -1,283 +1,250 @@
-// For supports that are too large or too sparse for a Gram matrix. Sweeps of coordinate descent on
-// the residual choose the signs, and conjugate gradients then go towards the minimum for those.
-//
-// The time goes into reaching the rows of a sparse column, not into arithmetic. So each row holds
-// the residuals of several alphas, as the lanes of a vector, and they are all solved for the price
-// of one.
+// For supports that are too large or too sparse for a Gram matrix. Several alphas are solved for
+// the price of one, as the lanes of a vector of floats. That is iterative refinement: each stage
+// starts from a gradient in double precision, and gains a few digits.
 #include "solvers/sweeps.h"
 
 #include <algorithm>
-#include <atomic>
+#include <cmath>
+#include <cstdint>
+#include <limits>
 #include <vector>
 
-#include "kernels/lanewise.h"
+#include "solvers/sweeper.h"
 
 namespace snapline::internal {
 namespace {
 
-// While signs still change, conjugate gradients only bring the imbalance down to this share.
-constexpr double kRoughShare = 0.1;
-constexpr double kSettledShare = 1e-3;
-// They aim this far below the goal, since the next sweep stirs the imbalance up a little.
-constexpr double kOvershoot = 0.3;
-constexpr int kMaxSteps = 200;
-constexpr int kMaxShortenings = 6;
+// A stage finishes the job if it can do so by bringing the imbalance down to this share. Otherwise
+// it aims at the rough one, and the columns are then looked over again.
+constexpr double kFloatReach = 1e-5;
+constexpr double kDoubleReach = 1e-6;
+constexpr double kRoughAim = 3e-4;
+// Columns take part in those stages from this far below their thresholds on.
+constexpr double kLateMargin = 0.02;
+constexpr double kEarlyMargin = 0.5;
+// After so many, floats are taken to be too coarse for these columns.
+constexpr Index kMaxRounds = 100;
+constexpr int kMaxFloatStages = 12;
 
-/// `Value` is a double, or `Lanes`.
-template <typename Value>
-class Sweeper {
+enum class Progress : std::uint8_t { kStuck, kNearer, kFinished };
+
+/// A copy of some columns, in that order.
+template <typename Scalar>
+void copy_columns(const SparseMatrix& source, const Indices& columns,
+                  Eigen::SparseMatrix<Scalar>& copy) {
+  const int* from = source.outerIndexPtr();
+  copy.resize(source.rows(), size_of(columns));
+  int* to = copy.outerIndexPtr();
+  for (Index k = 0; k < copy.cols(); ++k)
+    to[k + 1] = to[k] + from[columns[k] + 1] - from[columns[k]];
+  copy.resizeNonZeros(to[copy.cols()]);
+  for (Index k = 0; k < copy.cols(); ++k) {
+    const int count = to[k + 1] - to[k];
+    std::copy_n(source.innerIndexPtr() + from[columns[k]], count, copy.innerIndexPtr() + to[k]);
+    std::copy_n(source.valuePtr() + from[columns[k]], count, copy.valuePtr() + to[k]);
+  }
+}
+
+/// The problems at a few alphas, and how far their points are from their minima.
+class Group {
  public:
-  Sweeper(const RowRegression& rows, const Penalty& penalty, const Indices& order,
-          const double* alphas, const Eigen::Ref<const MatrixXd>& start)
-      : design_(rows.sparse()),
-        positive_(penalty.positive),
-        residual_(design_->rows()),
-        product_(design_->rows()) {
-    // Spare lanes repeat the last alpha.
-    const auto last = static_cast<int>(start.cols()) - 1;
-    alpha_ = by_lane<Value>([&](int k) { return alphas[std::min(k, last)]; });
-    for (Index i = 0; i < design_->rows(); ++i) residual_[i] += rows.target()[i];
-    columns_.reserve(order.size());
-    for (const Index slot : order) {
-      const Index j = rows.chosen()[slot];
-      columns_.push_back({Value{}, j, design_->offsets()[j], design_->squared_norms()[j],
-                          penalty.l1[j], penalty.l2[j]});
-      const auto coef = by_lane<Value>([&](int k) { return start(slot, std::min(k, last)); });
-      if (any(coef != 0)) move(columns_.back(), coef);
-    }
-  }
+  /// `penalty` is on the chosen columns, without alpha.
+  Group(const RowRegression& rows, const Penalty& penalty, VectorXd alphas, double gap,
+        const Eigen::Ref<MatrixXd>& coef, Budget& budget)
+      : rows_(&rows),
+        penalty_(&penalty),
+        alphas_(std::move(alphas)),
+        gap_(gap),
+        coef_(coef),
+        budget_(&budget) {}
 
-  /// Returns false if the budget ran out.
-  bool solve(double gap, Budget& budget) {
-    while (budget.spend()) {
-      bool changed = false;
-      face_.clear();
-      for (Column& column : columns_) {
-        changed = update(column) || changed;
-        if (any(column.coef != 0)) face_.push_back({&column});
+  [[nodiscard]] bool may_go_on() const { return !budget_->is_spent(); }
+
+  /// One stage, on the columns that are in a support or near to joining one.
+  template <typename Value>
+  Progress improve() {
+    constexpr bool kIsDouble = std::is_same_v<Value, double>;
+    if (measure() <= 1) return Progress::kFinished;
+    const bool in_reach = excess_.maxCoeff() * (kIsDouble ? kDoubleReach : kFloatReach) <= 1;
+    const Indices slots = candidates(in_reach ? kLateMargin : kEarlyMargin);
+
+    std::vector<typename Sweeper<Value>::Column> columns;
+    columns.reserve(slots.size());
+    Indices indices;
+    for (const Index slot : slots) {
+      columns.push_back(column<Value>(slot, in_reach ? 0 : kRoughAim));
+      indices.push_back(rows_->chosen()[slot]);
+    }
+    Eigen::SparseMatrix<ScalarOf<Value>> stored;
+    copy_columns(rows_->sparse()->stored(), indices, stored);
+    Sweeper<Value> sweeper(stored, std::move(columns), lanes<Value>([&](Index k) {
+                             return k > 0 ? alphas_[k] / alphas_[0] : 1;
+                           }),
+                           penalty_->positive);
+    const bool solved = sweeper.solve(kMaxRounds, *budget_);
+
+    for (Index i = 0; i < size_of(slots); ++i) {
+      const auto& own = sweeper.columns()[i];
+      for (int k = 0; k < alphas_.size(); ++k) {
+        const double change = lane(own.change, k);
+        double& coef = coef_(slots[i], k);
+        if (change == 0 || !std::isfinite(change)) continue;
+        coef = change == -lane(own.start, k) ? 0 : coef + change * scale_[k];
+        if (penalty_->positive) coef = std::max(coef, 0.0);
       }
-      for (const Member& member : face_) changed = update(*member.column) || changed;
-
-      const Value excess = measure_imbalance(gap);
-      if (!any(excess > 1)) return true;
-      const Value share = larger(kOvershoot / excess, Value{} + (changed ? kRoughShare : kSettledShare));
-      conjugate_gradients(share * share, excess > 1, budget);
-      take_steps();
     }
-    return false;
-  }
-
-  void read(const Indices& order, Eigen::Ref<MatrixXd> coef) const {
-    for (Index i = 0; i < size_of(order); ++i) {
-      for (int k = 0; k < coef.cols(); ++k) coef(order[i], k) = lane(columns_[i].coef, k);
-    }
+    if (!solved) return Progress::kStuck;
+    return in_reach ? Progress::kFinished : Progress::kNearer;
   }
 
  private:
-  using Mask = decltype(Value{} > 0);
-
-  struct Column {
-    Value coef;
-    Index index;
-    double offset;
-    double squared_norm;
-    double l1;
-    double l2;
-  };
-
-  /// A column that is in the support of some lane.
-  struct Member {
-    Column* column;
-    /// One over the curvature, or zero in the lanes where the coefficient is held at zero.
-    Value compliance{};
-    Value first_imbalance{};
-    Value imbalance{};
-    Value direction{};
-    Value curved{};
-    Value step{};
-  };
-
-  // The true residual is residual_ + level_ * roots, which keeps its updates sparse.
-  [[nodiscard]] Value correlation(const Column& column) const {
-    return design_->dot(column.index, residual_.data()) +
-           column.offset * design_->weight_sum() * level_;
-  }
-
-  void move(Column& column, Value coef) {
-    const Value step = coef - column.coef;
-    design_->add(column.index, -step, residual_.data());
-    level_ += column.offset * step;
-    column.coef = coef;
-  }
-
-  /// Minimises over one coefficient. Returns whether its sign changed.
-  bool update(Column& column) {
-    const Value pull = correlation(column) + column.squared_norm * column.coef;
-    const Value threshold = column.l1 * alpha_;
-    Value best = larger(pull - threshold, Value{});
-    if (!positive_) best += smaller(pull + threshold, Value{});
-    if (!any((best != 0) | (column.coef != 0))) return false;
-    best /= column.squared_norm + column.l2 * alpha_;
-    const bool changed = any((best * column.coef <= 0) & (best != column.coef));
-    move(column, best);
-    return changed;
+  [[nodiscard]] double side(Index slot, Index k) const {
+    const double coef = coef_(slot, k);
+    return penalty_->positive ? 1 : std::copysign(1.0, coef != 0 ? coef : gradient_(slot, k));
   }
 
   /// Returns the worst violation of an optimality condition, over what the gap allows.
-  Value measure_imbalance(double gap) {
-    Value penalty{};
-    Value size{};
-    for (const Member& member : face_) {
-      size += magnitude(member.column->coef);
-      penalty += member.column->l1 * magnitude(member.column->coef);
-    }
-    const Value allowed_share = gap / larger(penalty * alpha_, Value{} + std::sqrt(gap) + kEpsilon);
-    const Value rounding = gradient_rounding(0.5) * (1 + size);
+  double measure() {
+    Team& team = budget_->team();
+    MatrixXd residuals = rows_->times(coef_, team);
+    residuals = (-residuals).colwise() + rows_->target();
+    gradient_.resize(coef_.rows(), coef_.cols());
+    rows_->sparse()->transpose_times(rows_->chosen(), residuals, gradient_, team);
 
-    Value excess{};
-    for (Member& member : face_) {
-      const Column& column = *member.column;
-      const Value gradient = correlation(column) - column.l2 * alpha_ * column.coef;
-      const Value threshold = column.l1 * alpha_;
-      const Mask is_free = column.coef != 0;
-      const Value imbalance = gradient - (column.coef > 0 ? threshold : -threshold);
-      const Value violation =
-          is_free ? magnitude(imbalance) : (positive_ ? gradient : magnitude(gradient)) - threshold;
-      excess = larger(excess, violation / (allowed_share * threshold + rounding));
-      member.compliance = is_free ? 1 / (column.squared_norm + column.l2 * alpha_) : Value{};
-      member.first_imbalance = member.imbalance = is_free ? imbalance : Value{};
-    }
-    return excess;
-  }
-
-  /// Sets product_ to Z times the members' directions, less the multiple of the roots returned.
-  Value multiply() {
-    std::fill(product_.begin(), product_.end(), Value{});
-    Value level{};
-    for (const Member& member : face_) {
-      design_->add(member.column->index, member.direction, product_.data());
-      level += member.column->offset * member.direction;
-    }
-    return level;
-  }
-
-  [[nodiscard]] bool is_smooth(const Column& column) const { return column.l1 == 0 && !positive_; }
-
-  /// The part of a step that would carry a coefficient past zero.
-  [[nodiscard]] Value overshoot(const Column& column, Value step) const {
-    const Value reached = column.coef + step;
-    return !is_smooth(column) ? (reached * column.coef < 0 ? reached : Value{}) : Value{};
-  }
-
-  /// Finds steps that bring the squared imbalance of the needy lanes down to this share.
-  void conjugate_gradients(Value share, Mask needy, Budget& budget) {
-    Value size{};
-    for (Member& member : face_) {
-      member.direction = member.compliance * member.imbalance;
-      size += member.direction * member.imbalance;
-    }
-    const Value goal = share * size;
-    Mask moving = size > 0;
-    for (int count = 0; count < kMaxSteps && any(needy & moving) && budget.spend(); ++count) {
-      const Value level = multiply() * design_->weight_sum();
-      Value curvature{};
-      for (Member& member : face_) {
-        const Column& column = *member.column;
-        member.curved = design_->dot(column.index, product_.data()) - column.offset * level +
-                        column.l2 * alpha_ * member.direction;
-        curvature += member.curved * member.direction;
+    for (VectorXd* values : {&share_, &rounding_, &scale_, &excess_})
+      values->resize(alphas_.size());
+    nearness_.setZero(coef_.rows());
+    Eigen::ArrayXd violation(coef_.rows());
+    for (Index k = 0; k < alphas_.size(); ++k) {
+      const auto coef = coef_.col(k).array();
+      const auto threshold = alphas_[k] * penalty_->l1.array();
+      auto gradient = gradient_.col(k).array();
+      share_[k] = gap_ / std::max((threshold * coef.abs()).sum(), std::sqrt(gap_) + kEpsilon);
+      rounding_[k] = gradient_rounding(1 + coef.abs().sum()) / 2;
+      violation = gradient.max((penalty_->positive ? 1 : -1) * gradient) - threshold;
+      nearness_ = nearness_.max((violation + threshold) /
+                                std::max(alphas_[k], std::numeric_limits<double>::min()));
+      for (const Index slot : support_of(coef_.col(k))) {
+        gradient[slot] -= alphas_[k] * penalty_->l2[slot] * coef[slot];
+        violation[slot] = std::abs(side(slot, k) * gradient[slot] - threshold[slot]);
+        nearness_[slot] = std::numeric_limits<double>::infinity();
       }
-      moving &= curvature > 0;
-      const Value length = moving ? size / curvature : Value{};
-
-      Value next_size{};
-      Value travelled{};
-      Value crossed{};
-      for (Member& member : face_) {
-        member.step += length * member.direction;
-        member.imbalance -= length * member.curved;
-        next_size += member.compliance * member.imbalance * member.imbalance;
-        const Value beyond = overshoot(*member.column, member.step);
-        travelled += member.step * member.step;
-        crossed += beyond * beyond;
-      }
-      // Once clipping would undo more than is left to gain, the signs are the thing to improve.
-      if (count >= 3) moving &= (crossed <= 4 * next_size) | (100 * crossed <= travelled);
-      moving &= next_size > kEpsilon * goal;
-      needy &= next_size > goal;
-      const Value momentum = moving ? next_size / size : Value{};
-      for (Member& member : face_) {
-        member.direction = member.compliance * member.imbalance + momentum * member.direction;
-      }
-      size = next_size;
+      scale_[k] = std::max(violation.maxCoeff(), rounding_[k]);
+      excess_[k] = (violation / (share_[k] * threshold + rounding_[k])).maxCoeff();
     }
+    return excess_.maxCoeff();
   }
 
-  /// Takes the steps, stopping each coefficient at zero, and shortened until the objective falls.
-  void take_steps() {
-    Value length = Value{} + 1;
-    for (int count = 0; count <= kMaxShortenings && any(length > 0); ++count) {
-      Value change{};
-      for (Member& member : face_) {
-        const Column& column = *member.column;
-        const Value step = length * member.step;
-        member.direction = overshoot(column, step) != 0 ? -column.coef : step;
-        change += member.direction *
-                  (column.l2 / 2 * alpha_ * member.direction - member.first_imbalance);
-      }
-      const Value level = multiply();
-      Value squares = -design_->weight_sum() * level * level;
-      for (const Value& entry : product_) squares += entry * entry;
-
-      const Mask falls = change + squares / 2 < 0;
-      for (Index i = 0; i < design_->rows(); ++i) residual_[i] -= falls ? product_[i] : Value{};
-      level_ += falls ? level : Value{};
-      for (Member& member : face_) member.column->coef += falls ? member.direction : Value{};
-      length = (falls | (change == 0)) ? Value{} : length / 3;
+  /// The slots that are within this share of their thresholds, longest column first, which lets the
+  /// processor foresee where each one ends.
+  [[nodiscard]] Indices candidates(double margin) const {
+    constexpr Index kLong = 255;
+    std::vector<Indices> by_length(kLong + 1);
+    for (Index slot = 0; slot < nearness_.size(); ++slot) {
+      if (nearness_[slot] <= (1 - margin) * penalty_->l1[slot]) continue;
+      by_length[kLong - std::min(rows_->sparse()->entries(rows_->chosen()[slot]), kLong)].push_back(
+          slot);
     }
+    Indices slots;
+    for (const Indices& some : by_length) slots.insert(slots.end(), some.begin(), some.end());
+    return slots;
   }
 
-  const SparseDesign* design_;
-  bool positive_;
-  Value alpha_{};
-  Value level_{};
-  std::vector<Column> columns_;
-  std::vector<Member> face_;
-  std::vector<Value> residual_;
-  std::vector<Value> product_;
+  /// Spare lanes repeat the last alpha.
+  template <typename Value, typename Entry>
+  [[nodiscard]] Value lanes(const Entry& entry) const {
+    return by_lane<Value>([&](Index k) { return entry(std::min(k, alphas_.size() - 1)); });
+  }
+
+  /// In units of the worst violation.
+  template <typename Value>
+  [[nodiscard]] typename Sweeper<Value>::Column column(Index slot, double aim) const {
+    using Scalar = ScalarOf<Value>;
+    const auto threshold = [&](Index k) { return alphas_[k] * penalty_->l1[slot]; };
+    const SparseDesign& design = *rows_->sparse();
+    const Index j = rows_->chosen()[slot];
+    return {lanes<Value>([&](Index k) { return coef_(slot, k) / scale_[k]; }),
+            lanes<Value>([&](Index k) { return side(slot, k); }),
+            lanes<Value>([&](Index k) {
+              return (gradient_(slot, k) - side(slot, k) * threshold(k)) / scale_[k];
+            }),
+            lanes<Value>([&](Index k) { return threshold(k) / scale_[k]; }),
+            lanes<Value>([&](Index k) {
+              return scale_[k] / std::max(share_[k] * threshold(k) + rounding_[k], aim * scale_[k]);
+            }),
+            narrowed<Scalar>(alphas_[0] * penalty_->l2[slot]),
+            static_cast<Scalar>(design.offsets()[j] * std::sqrt(design.weight_sum())),
+            static_cast<Scalar>(design.squared_norms()[j]),
+            penalty_->is_smooth(slot)};
+  }
+
+  const RowRegression* rows_;
+  const Penalty* penalty_;
+  VectorXd alphas_;
+  double gap_;
+  Eigen::Ref<MatrixXd> coef_;
+  Budget* budget_;
+
+  MatrixXd gradient_;
+  /// The most that each column's gradient is of any alpha; infinite if it is in a support.
+  Eigen::ArrayXd nearness_;
+  // For each alpha: a violation may be this share of its threshold, plus this rounding; the worst
+  // one; and the worst over what is allowed.
+  VectorXd share_;
+  VectorXd rounding_;
+  VectorXd scale_;
+  VectorXd excess_;
 };
 
 }  // namespace
 
 bool solve_by_sweeps(const RowRegression& rows, const Penalty& penalty, const VectorXd& alphas,
                      double gap, Index patience, MatrixXd& coef, Budget* budgets) {
+  const SparseDesign& design = *rows.sparse();
   const Indices& chosen = rows.chosen();
-  Indices order = all_indices(size_of(chosen));
-  std::sort(order.begin(), order.end(), [&](Index a, Index b) { return chosen[a] < chosen[b]; });
-
-  constexpr double kUsualPasses = 50;
+  const Penalty own{penalty.l1(at(chosen)), penalty.l2(at(chosen)), penalty.positive};
   Team& team = budgets->team();
-  const Range all{0, alphas.size()};
-  const Index groups = all.pieces(kLanes);
-  std::atomic<bool> solved = true;
-  team.parallel_for(groups, kUsualPasses * rows.sparse()->work(chosen), [&](Index task) {
-    const Range group = all.piece(groups - 1 - task, kLanes);
-    Index limit = patience;
-    for (Index k = group.first; k < group.end(); ++k) limit = std::min(limit, budgets[k].left());
-    Budget budget(limit, team);
-    auto own = coef.middleCols(group.first, group.size);
-    const auto solve = [&](auto sweeper) {
-      if (!sweeper.solve(gap, budget)) solved = false;
-      sweeper.read(order, own);
-    };
-    if (group.size == 1) {
-      solve(Sweeper<double>(rows, penalty, order, &alphas[group.first], own));
-    } else {
-      solve(Sweeper<Lanes>(rows, penalty, order, &alphas[group.first], own));
-    }
-    for (Index k = group.first; k < group.end(); ++k) budgets[k].charge(budget.spent());
+  std::vector<std::uint8_t> solved(alphas.size());
+
+  // Calls solve(group) for each `width` alphas that have some left to solve.
+  const auto for_each_group = [&](Index width, const auto& solve) {
+    constexpr double kUsualPasses = 50;
+    const Range all{0, alphas.size()};
+    team.parallel_for(all.pieces(width), kUsualPasses * design.work(chosen), [&](Index task) {
+      const Range some = all.piece(all.pieces(width) - 1 - task, width);
+      if (solved[some.first] != 0) return;
+      Index limit = patience;
+      for (Index k = some.first; k < some.end(); ++k) {
+        limit = std::min({limit, budgets[k].left(), patience - budgets[k].spent()});
+      }
+      Budget budget(limit, team);
+      Group group(rows, own, alphas.segment(some.first, some.size), gap,
+                  coef.middleCols(some.first, some.size), budget);
+      const bool finished = solve(group) == Progress::kFinished;
+      for (Index k = some.first; k < some.end(); ++k) {
+        budgets[k].charge(budget.spent());
+        solved[k] = finished ? 1 : 0;
+      }
+    });
+  };
+  const auto all_solved = [&] { return std::count(solved.begin(), solved.end(), 0) == 0; };
+
+  if (alphas.size() > 1) {
+    for_each_group(kFloats, [&](Group& group) {
+      Progress progress = Progress::kNearer;
+      for (int stage = 0; stage < kMaxFloatStages && progress == Progress::kNearer; ++stage) {
+        progress = group.improve<Floats>();
+      }
+      return progress;
+    });
+  }
+  if (all_solved()) return true;
+  for_each_group(1, [&](Group& group) {
+    Progress progress = Progress::kNearer;
+    while (progress != Progress::kFinished && group.may_go_on()) progress = group.improve<double>();
+    return progress;
   });
-  return solved;
+  return all_solved();
 }
 
 }  // namespace snapline::internal

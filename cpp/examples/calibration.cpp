@@ -35,7 +35,9 @@ bool calibrate() {
   };
   report("ols", snapline::ols(data, {}, execution));
   report("ridge", snapline::ridge(data, {}, execution));
-  report("lasso", snapline::lasso(data, sparse, execution));
+  snapline::LassoOptions bounded;
+  bounded.bound = gains.lpNorm<1>();
+  report("lasso", snapline::lasso(data, bounded, execution));
   report("elastic net", snapline::elastic_net(data, sparse, execution));
   report("tls", snapline::tls(data, {}, execution));
   report("dls", snapline::dls(data, {}, execution));

@@ -95,6 +95,20 @@ def test_one_hot_columns_give_the_fit_of_least_norm(rng):
         assert_optimal(fit, X, y)
 
 
+@pytest.mark.parametrize("difference", [0, 1e-10, 1e-5])
+@pytest.mark.parametrize("alpha", [0, 1e-13])
+def test_nearly_dependent_columns_are_told_from_dependent_ones(difference, alpha, rng):
+    X, y = sparse_regression(500, 60, 0.05)
+    X = X.toarray()
+    X[:, 7] = (X[:, 2] - 3 * X[:, 50]) * (1 + difference * rng.normal(size=500))
+    X[:, 9], X[:, 55] = 0, 1000 * X[:, 20]
+    options = {"alpha": alpha, "sample_weight": rng.uniform(0.5, 2, 500)}
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        fit, expected = (sl.ridge(form, y, **options) for form in (sparse.csr_array(X), X))
+    assert len({str(warning.message) for warning in caught}) == (alpha == 0)
+    assert_close(fit, expected)
+
+
 def test_a_matrix_without_entries():
     fit = sl.lasso_cv(sparse.csr_array((10, 5000)), np.arange(10))
     assert (fit.coef.any(), fit.intercept) == (False, 4.5)

@@ -63,6 +63,7 @@ function(snapline_add_core target)
       solvers/path.cpp
       solvers/pivoted_qr.cpp
       solvers/refinement.cpp
+      solvers/sparse_factor.cpp
       solvers/squared_loss.cpp
       solvers/svd.cpp
       solvers/sweeps.cpp

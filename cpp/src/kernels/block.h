@@ -37,6 +37,10 @@ inline Eigen::Map<const Eigen::ArrayX<Index>> at(const Indices& indices) {
   return {indices.data(), size_of(indices)};
 }
 
+inline Indices slice_of(const Indices& indices, Range range) {
+  return {indices.begin() + range.first, indices.begin() + range.end()};
+}
+
 inline Indices all_indices(Index count) {
   Indices indices(count);
   std::iota(indices.begin(), indices.end(), 0);

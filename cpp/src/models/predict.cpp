@@ -90,7 +90,7 @@ MatrixXd UsedCoefficients::predict(const MatrixView& x, const Indices& rows) con
   MatrixXd values;
   for (Index piece = 0; piece < all.pieces(kTogether); ++piece) {
     const Range some = all.piece(piece, kTogether);
-    gather(x, rows, Indices(columns_.begin() + some.first, columns_.begin() + some.end()), values);
+    gather(x, rows, slice_of(columns_, some), values);
     add_product(values, by_target_.middleCols(some.first, some.size).transpose(), result);
   }
   return result;

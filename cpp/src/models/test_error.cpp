@@ -20,7 +20,7 @@ VectorXd test_errors(const Table& table, const Fold& fold, const SparseMatrix& c
   for (Index piece = 0; piece < all.pieces(together); ++piece) {
     team.poll();
     const Range some = all.piece(piece, together);
-    const Indices rows(fold.test_rows.begin() + some.first, fold.test_rows.begin() + some.end());
+    const Indices rows = slice_of(fold.test_rows, some);
     const MatrixXd predicted = table.sparse() != nullptr ? used.predict(*table.sparse(), rows)
                                                          : used.predict(table.x(), rows);
     gather(table.y(), rows, {0}, observed);

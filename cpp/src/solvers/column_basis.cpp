@@ -120,8 +120,7 @@ void ColumnBasis::build_metric(Team& team) {
 }
 
 MatrixXd ColumnBasis::express(Range others, Eigen::ArrayXi* involved) const {
-  const auto first = others_.begin() + others.first;
-  const Indices labels(first, first + others.size);
+  const Indices labels = slice_of(others_, others);
   const MatrixXd projections = project(design_.columns(labels));
   MatrixXd links = triangle_.solve(projections);
 

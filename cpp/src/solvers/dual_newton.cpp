@@ -123,7 +123,7 @@ void DualNewton::add_to_gram(const VectorXd& weights, Team& team) {
     const Range all{0, size_of(slots)};
     for (Index k = 0; k < all.pieces(kTogether); ++k) {
       const Range part = all.piece(k, kTogether);
-      const Indices some(slots.begin() + part.first, slots.begin() + part.end());
+      const Indices some = slice_of(slots, part);
       MatrixXd columns = rows_->columns(some, team);
       for (Index j = 0; j < part.size; ++j) columns.col(j) *= std::sqrt(sign * weights[some[j]]);
       gram_ += sign * reduce(columns.transpose(), Form::kGram, team);

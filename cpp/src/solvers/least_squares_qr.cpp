@@ -5,6 +5,7 @@
 #include "data/moments.h"
 #include "solvers/least_squares.h"
 #include "solvers/refinement.h"
+#include "solvers/sparse_factor.h"
 
 namespace snapline::internal {
 namespace {
@@ -88,6 +89,13 @@ LeastSquares by_basis(const Scaling& scaling, const RidgePenalty& penalty, Desig
 }  // namespace
 
 LeastSquares by_tall_qr(Scaling& scaling, const RidgePenalty& penalty, bool with_svd, Team& team) {
+  if (scaling.table().sparse() != nullptr) {
+    if (const auto table = project_by_sparse_gram(scaling, team)) {
+      Design design(table->predictors, reciprocals(scaling.norm().head(table->predictors.cols())));
+      return by_basis(scaling, penalty, std::move(design), with_padding(table->targets),
+                      noise_for(scaling, penalty, 0, team), with_svd, team);
+    }
+  }
   const auto [triangle, projections] = [&] {
     const Moments moments(scaling, Form::kFactor, team);
     return std::pair(Triangle(moments.xx()), MatrixXd(moments.xy()));

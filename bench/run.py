@@ -10,13 +10,18 @@ import sys
 import tempfile
 from pathlib import Path
 
+import pytest
+
 BENCH = Path(__file__).parent
 DOCS = BENCH.parent / "docs"
-PACKAGES = ["numpy", "scipy", "scikit-learn", "scikit-learn-intelex", "statsmodels"]
-PACKAGES += ["adelie", "python-glmnet", "celer"]
+#: The packages that each suite's peers come from.
+SUITES = {
+    "direct": ["numpy", "scipy", "scikit-learn", "scikit-learn-intelex", "statsmodels"],
+    "lasso": ["numpy", "scipy", "scikit-learn", "adelie", "python-glmnet", "celer"],
+}
 
 
-def describe_setup(results):
+def describe_setup(results, packages):
     # Imported here, after the variables that would choose NumPy's kernel are gone.
     import threadpoolctl
 
@@ -30,7 +35,7 @@ def describe_setup(results):
     installed = {
         each.name.replace("_", "-"): each.version for each in importlib.metadata.distributions()
     }
-    versions = ", ".join(f"{name} {installed.get(name, 'missing')}" for name in PACKAGES)
+    versions = ", ".join(f"{name} {installed.get(name, 'missing')}" for name in packages)
     cpu = results["machine_info"]["cpu"]
     return (
         f"- {cpu.get('brand_raw')} (family {cpu.get('family')}), {snapline.get_num_threads()} "
@@ -38,30 +43,29 @@ def describe_setup(results):
     )
 
 
-def rewrite_page(sections):
+def rewrite_page(suite, sections):
     page = DOCS / "benchmarks.md"
     text = page.read_text("utf-8")
     for name, content in sections.items():
         text = re.sub(
-            rf"(<!-- {name} -->\n).*?(<!-- end -->)", rf"\1\n{content}\n\n\2", text, flags=re.S
+            rf"(<!-- {suite} {name} -->\n).*?(<!-- end -->)",
+            rf"\1\n{content}\n\n\2",
+            text,
+            flags=re.S,
         )
     page.write_text(text, "utf-8")
 
 
-def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--quick", action="store_true", help="take under two minutes")
-    parser.add_argument("-k", metavar="WORDS", help="run only the cases that match, as in pytest")
-    arguments = parser.parse_args()
-    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # They hold NumPy to a slower kernel.
-        os.environ.pop(name, None)
-
+def run_suite(suite, quick, words):
     with tempfile.TemporaryDirectory() as folder:
         output = Path(folder) / "results.json"
         command = [sys.executable, "-m", "pytest", BENCH, "-q", "-W", "ignore", "--benchmark-quiet"]
-        command += [f"--benchmark-json={output}", *["--quick"] * arguments.quick]
-        command += ["-k", arguments.k] if arguments.k else []
-        if status := subprocess.run(command, check=False).returncode:
+        command += [f"--suite={suite}", f"--benchmark-json={output}", *["--quick"] * quick]
+        command += ["-k", words] if words else []
+        status = subprocess.run(command, check=False).returncode
+        if status == pytest.ExitCode.NO_TESTS_COLLECTED:
+            return
+        if status:
             sys.exit(status)
         results = json.loads(output.read_text())
 
@@ -71,12 +75,24 @@ def main():
     sections = {
         "peers": report.peer_table(compared),
         "summary": report.summary_table(compared),
-        "setup": describe_setup(results),
+        "setup": describe_setup(results, SUITES[suite]),
     }
     print("", *sections.values(), sep="\n\n")
-    if not arguments.quick and not arguments.k:
-        rewrite_page(sections)
-        report.draw_chart(compared, DOCS / "benchmarks.svg")
+    if not quick and not words:
+        rewrite_page(suite, sections)
+        report.draw_chart(compared, DOCS / f"benchmarks-{suite}.svg")
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--suite", choices=SUITES, help="run only this one")
+    parser.add_argument("--quick", action="store_true", help="take under two minutes")
+    parser.add_argument("-k", metavar="WORDS", help="run only the cases that match, as in pytest")
+    arguments = parser.parse_args()
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):  # They hold NumPy to a slower kernel.
+        os.environ.pop(name, None)
+    for suite in [arguments.suite] if arguments.suite else SUITES:
+        run_suite(suite, arguments.quick, arguments.k)
 
 
 if __name__ == "__main__":

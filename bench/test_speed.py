@@ -11,7 +11,7 @@ from scipy import sparse
 from direct_cases import DIRECT_CASES
 from lasso_cases import LASSO_CASES
 
-CASES = [*DIRECT_CASES, *LASSO_CASES]
+SUITES = {"direct": DIRECT_CASES, "lasso": LASSO_CASES}
 
 # A peer's BLAS threads spin for a while after their work, and would slow the next contender.
 PAUSE_SECONDS = 0.25
@@ -30,11 +30,15 @@ def best_time(call, seconds):
     return min([first, *timeit.repeat(call, number=1, repeat=min(int(seconds / first), 2000))])
 
 
-@pytest.mark.parametrize(
-    ("case", "contender"),
-    [(case, contender) for case in CASES for contender in ("snapline", *case.peers)],
-    ids=lambda value: getattr(value, "name", value),
-)
+def pytest_generate_tests(metafunc):
+    cases = SUITES[metafunc.config.getoption("suite")]
+    metafunc.parametrize(
+        ("case", "contender"),
+        [(case, contender) for case in cases for contender in ("snapline", *case.peers)],
+        ids=lambda value: getattr(value, "name", value),
+    )
+
+
 def test_speed(case, contender, benchmark, pytestconfig):
     quick = pytestconfig.getoption("quick")
     if quick and {contender, "snapline"} & case.slow:

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 from sklearn import model_selection as splitters
 
@@ -102,6 +103,15 @@ def test_groups_masks_and_generators():
         np.testing.assert_array_equal(sl.lasso_cv(X, y, cv=folds).cv_mean, expected)
 
 
+def test_groups_and_masks_in_another_order_are_refused():
+    X, y = PROBLEMS["tall"]
+    groups = pd.Series(np.arange(len(y)) // 50)[::-1]
+    with pytest.raises(ValueError, match="indexes of X and groups differ"):
+        sl.lasso_cv(pd.DataFrame(X), y, cv=splitters.GroupKFold(3), groups=groups)
+    with pytest.raises(ValueError, match="indexes of y and a mask in fold 0 of cv differ"):
+        sl.lasso_cv(X, pd.Series(y), cv=[(groups > 0, groups == 0)])
+
+
 def test_the_two_rules():
     X, y = PROBLEMS["wide"]
     least, cautious = (sl.lasso_cv(X, y, rule=rule) for rule in ("min", "1se"))
@@ -166,6 +176,8 @@ def test_a_fold_that_stops_short_is_reported():
         ({"cv": [([0, 20], [1])]}, ValueError, "cv has the training row 20 in fold 0"),
         ({"cv": [([0, 1], [-1])]}, ValueError, "cv has the test row -1"),
         ({"cv": [([0.5], [1])]}, TypeError, "cv must give row numbers"),
+        ({"cv": splitters.KFold}, TypeError, r"pass KFold\(\)"),
+        ({"cv": splitters.GroupKFold(), "groups": [1, 2]}, ValueError, "groups has shape"),
         ({"rule": "best"}, ValueError, 'rule must be "min" or "1se"'),
         ({"random_state": -1}, ValueError, "random_state must be from 0"),
         ({"groups": np.arange(20)}, ValueError, "groups is for a splitter"),

@@ -27,6 +27,7 @@ def test_soft_threshold_keeps_the_shape_and_refuses_what_is_not_a_number():
     for values, threshold, message in [
         ([1], -1, "threshold must be at least 0"),
         ([np.nan], 1, "values must be finite"),
+        ([1, 2, 3], [1, 2], r"shapes \(3,\) and \(2,\)"),
         (["1"], 1, "values has the text"),
         (np.ma.masked_equal([1, 2], 2), 1, "masked"),
     ]:
@@ -188,7 +189,7 @@ def test_a_path_cut_short_says_where_and_its_gaps_bound_its_errors():
         ({"alphas": 0}, ValueError, "alphas must number from 1"),
         ({"alphas": []}, ValueError, "alphas must number from 1"),
         ({"alphas": 10**12}, ValueError, "alphas must number from 1"),
-        ({"alphas": 0.5}, TypeError, "alphas must be an integer"),
+        ({"alphas": 0.5}, TypeError, "alphas must be a count or a list"),
         ({"alphas": [1, -1]}, ValueError, "alphas must be finite and at least 0"),
         ({"alphas": [[1, 2]]}, ValueError, "alphas must have one dimension"),
         ({"eps": 0}, ValueError, "eps must be above 0"),

@@ -55,6 +55,17 @@ def test_factors_in_a_series_go_by_name():
     assert_close(sl.lasso(frame, y, alpha=0.3, penalty_factor=factors), expected)
     with pytest.raises(ValueError, match="penalty_factor is indexed by column, but lacks 'b'"):
         sl.lasso(frame, y, penalty_factor=factors.rename({"b": "d"}))
+    with pytest.raises(ValueError, match="lacks 'a'"):
+        sl.lasso(frame, y, penalty_factor=factors.rename(str.upper))
+    assert_close(sl.lasso(frame, y, alpha=0.3, penalty_factor=pd.Series([9, 1, 0])), expected)
+
+
+@each_model(*PENALISED)
+@each_shape
+def test_standardising_does_not_blow_rounding_up_into_a_column(model, shape):
+    X, y = regression(*shape)
+    fit = model(np.c_[X, np.where(y > y.mean(), 0.1 + 0.2, 0.3)], y, standardize=True)
+    assert_close(fit.coef, np.r_[model(X, y, standardize=True).coef, 0])
 
 
 @each_model(*PENALISED)
@@ -206,6 +217,8 @@ def test_a_slack_bound_holds_even_where_the_least_norm_fit_breaks_it():
         (sl.lasso, {"penalty_factor": []}, ValueError, "has 0 values"),
         (sl.lasso_path, {"penalty_factor": [1, -1, 1]}, ValueError, "is -1 for column 1"),
         (sl.lasso_cv, {"penalty_factor": [1, 1, np.nan]}, ValueError, "is nan for column 2"),
+        (sl.lasso, {"penalty_factor": 2}, ValueError, "not a single number"),
+        (sl.lasso, {"init": sl.ols([0, 1], [0, 1])}, TypeError, "Pass the fit's coef"),
         (sl.lasso, {"init": [0, 0]}, ValueError, "init must have 3 coefficients"),
         (sl.elastic_net, {"init": [0, np.inf, 0]}, ValueError, "init must be finite"),
         (sl.ridge, {"standardize": "yes"}, TypeError, "standardize must be True or False"),

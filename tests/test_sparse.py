@@ -1,6 +1,7 @@
 import warnings
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 
@@ -107,6 +108,27 @@ def test_nearly_dependent_columns_are_told_from_dependent_ones(difference, alpha
         fit, expected = (sl.ridge(form, y, **options) for form in (sparse.csr_array(X), X))
     assert len({str(warning.message) for warning in caught}) == (alpha == 0)
     assert_close(fit, expected)
+
+
+def test_a_sparse_pandas_frame_stays_sparse(rng):
+    frame = pd.get_dummies(np.arange(3000) % 2100, prefix="g", sparse=True)
+    frame["g_x"] = pd.arrays.SparseArray(rng.random(3000).round(1), fill_value=0)
+    y = rng.normal(size=3000)
+    fit = sl.ridge(frame, y)
+    assert (fit.method, fit.feature_names) == ("conjugate_gradients", tuple(frame.columns))
+    assert_close(fit.predict(frame.iloc[:, ::-1]), frame.to_numpy(float) @ fit.coef + fit.intercept)
+    with pytest.raises(ValueError, match="NaN in row 1"):
+        sl.ols(pd.DataFrame({"a": pd.arrays.SparseArray([1, np.nan, 2])}), [1, 2, 3])
+
+
+def test_an_unpenalised_column_that_fits_nearly_all_does_not_blur_the_rest(rng):
+    X, y = sparse_regression(1500, 900, 0.005)
+    column = rng.normal(size=(1500, 1))
+    X, options = sparse.hstack([column, X]), {"penalty_factor": np.r_[0, np.ones(900)]}
+    path = sl.lasso_path(X.toarray(), y, alphas=3, **options)
+    fit = sl.lasso(X, y + 1000 * column[:, 0], alpha=path.alphas[-1], **options)
+    assert_close(fit.coef[1:], path.coefs[-1, 1:], 1e-6)
+    assert sl.lasso_cv(X, y, alphas=3, eps=0.5, **options).path.df[0] == 1
 
 
 def test_a_matrix_without_entries():

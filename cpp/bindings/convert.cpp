@@ -102,9 +102,9 @@ double to_number(py::handle value, const char* name) {
   throw py::value_error(std::string(name) + " is beyond the range of float64.");
 }
 
-Index to_count(py::handle value, const char* name) {
+Index to_count(py::handle value, const char* name, const char* expected) {
   const Index count = PyNumber_AsSsize_t(value.ptr(), nullptr);
-  if (count == -1 && PyErr_Occurred() != nullptr) refuse_type(value, name, "an integer");
+  if (count == -1 && PyErr_Occurred() != nullptr) refuse_type(value, name, expected);
   return count;
 }
 

@@ -36,7 +36,7 @@ Execution interruptible(int threads);
 
 /// Options, with a TypeError that names the one of the wrong type.
 double to_number(py::handle value, const char* name);
-Index to_count(py::handle value, const char* name);
+Index to_count(py::handle value, const char* name, const char* expected = "an integer");
 bool to_flag(py::handle value, const char* name);
 VectorXd to_vector(py::handle array);
 Method to_method(py::handle value, Methods choices);

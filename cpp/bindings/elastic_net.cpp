@@ -33,7 +33,7 @@ AlphaGrid to_grid(py::handle alphas, py::handle eps) {
   if (py::isinstance<py::array>(alphas)) {
     grid.values = to_vector(alphas);
   } else {
-    grid.count = to_count(alphas, "alphas");
+    grid.count = to_count(alphas, "alphas", "a count or a list of values");
   }
   return grid;
 }

@@ -1,9 +1,11 @@
 """The lasso and the elastic net."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from snapline._extension import native
 from snapline._frames import column_names, in_column_order
@@ -38,13 +40,21 @@ def l1_settings(
     penalty_factor: ArrayLike | None,
     tol: float,
     max_iter: int,
-) -> "L1Settings":
+) -> L1Settings:
     """Return the options that the fits, paths and cross-validations of the extension share."""
     factors = None
     if penalty_factor is not None:
         ordered = in_column_order(penalty_factor, column_names(X), "penalty_factor")
         factors = as_vector(ordered, "penalty_factor")
     return fit_intercept, standardize, positive, factors, tol, max_iter
+
+
+def _as_start(init: ArrayLike | None, X: Matrix) -> NDArray[Any] | None:
+    if isinstance(init, LinearFit):
+        raise TypeError("init must be coefficients. Pass the fit's coef.")
+    return (
+        None if init is None else as_array(in_column_order(init, column_names(X), "init"), "init")
+    )
 
 
 def elastic_net(
@@ -85,7 +95,7 @@ def elastic_net(
     """
     call = as_call(X, y, sample_weight)
     settings = l1_settings(X, fit_intercept, standardize, positive, penalty_factor, tol, max_iter)
-    start = None if init is None else as_array(init, "init")
+    start = _as_start(init, X)
     return ElasticNetFit._from_native(native.elastic_net(call, settings, alpha, l1_ratio, start), X)
 
 
@@ -117,7 +127,7 @@ def lasso(
         raise ValueError("Pass alpha or bound, not both.")
     call = as_call(X, y, sample_weight)
     settings = l1_settings(X, fit_intercept, standardize, positive, penalty_factor, tol, max_iter)
-    start = None if init is None else as_array(init, "init")
+    start = _as_start(init, X)
     return ElasticNetFit._from_native(native.lasso(call, settings, alpha, bound, start), X)
 
 
@@ -129,8 +139,15 @@ def soft_threshold(values: ArrayLike, threshold: ArrayLike) -> Any:
     arrays = []
     for name, argument in (("values", values), ("threshold", threshold)):
         array = np.asanyarray(argument)
-        flat = as_array(array.reshape(-1), name)
+        flat = as_array(argument if hasattr(argument, "toarray") else array.reshape(-1), name)
         if not np.isfinite(flat).all():
             raise ValueError(f"{name} must be finite.")
         arrays.append(flat.reshape(array.shape))
-    return native.soft_threshold(*np.broadcast_arrays(*arrays))
+    try:
+        np.broadcast_shapes(*(array.shape for array in arrays))
+    except ValueError:
+        shapes = " and ".join(str(array.shape) for array in arrays)
+        raise ValueError(
+            f"values and threshold must broadcast, but have shapes {shapes}."
+        ) from None
+    return native.soft_threshold(*arrays)

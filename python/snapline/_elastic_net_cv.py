@@ -1,5 +1,7 @@
 """The lasso and the elastic net, with the penalty chosen by cross-validation."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -113,7 +115,7 @@ def _validate(
     X: Matrix,
     y: ArrayLike,
     sample_weight: ArrayLike | None,
-    settings: "L1Settings",
+    settings: L1Settings,
     l1_ratio: float | ArrayLike,
     alphas: int | ArrayLike,
     eps: float,
@@ -121,7 +123,7 @@ def _validate(
     rule: Rule,
     random_state: int,
     groups: ArrayLike | None,
-) -> "Outcome":
+) -> Outcome:
     call = as_call(X, y, sample_weight)
     fields, raised = native.elastic_net_cv(
         call,

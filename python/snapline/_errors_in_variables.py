@@ -1,5 +1,7 @@
 """Total and data least squares, for predictors that are measured with error."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 from numpy.typing import ArrayLike

@@ -6,6 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from snapline._frames import require_aligned
+
 if TYPE_CHECKING:
     from snapline._snapline_baseline import Folds
 
@@ -20,11 +22,17 @@ CrossValidation: TypeAlias = int | Splitter | Iterable[tuple[ArrayLike, ArrayLik
 Rule: TypeAlias = Literal["min", "1se"]
 
 
-def as_folds(cv: CrossValidation, X: object, y: object, groups: object, rows: int) -> "Folds":
+def as_folds(cv: CrossValidation, X: object, y: object, groups: Any, rows: int) -> "Folds":
     """Return a count as it is, and anything else as a list of (train, test) row numbers."""
+    if isinstance(cv, type):
+        raise TypeError(f"cv must be a splitter, not its class: pass {cv.__name__}().")
     is_splitter = hasattr(cv, "split") and not isinstance(cv, str | bytes)
-    if groups is not None and not is_splitter:
-        raise ValueError("groups is for a splitter that uses it, such as cv=GroupKFold().")
+    if groups is not None:
+        if not is_splitter:
+            raise ValueError("groups is for a splitter that uses it, such as cv=GroupKFold().")
+        if np.shape(groups)[:1] != (rows,):
+            raise ValueError(f"groups has shape {np.shape(groups)}, but there are {rows} rows.")
+        require_aligned({"X": X, "y": y, "groups": groups})
     if isinstance(cv, int | np.integer):
         return int(cv)
     splits: Any = cv
@@ -33,25 +41,28 @@ def as_folds(cv: CrossValidation, X: object, y: object, groups: object, rows: in
     if not isinstance(splits, Iterable) or isinstance(splits, str | bytes):
         raise TypeError(f"cv must be a count, a splitter or (train, test) pairs, not {cv!r:.40}.")
 
+    def as_row_numbers(part: ArrayLike, fold: int) -> NDArray[Any]:
+        array = np.asarray(part)
+        if array.dtype == bool and array.shape == (rows,):
+            require_aligned({"X": X, "y": y, f"a mask in fold {fold} of cv": part})
+            return np.flatnonzero(array)
+        if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
+            raise TypeError(
+                f"cv must give row numbers, or a mask of {rows} booleans, but fold {fold} has "
+                f"{array.dtype} values of shape {array.shape}."
+            )
+        return array
+
     folds = []
     for fold, split in enumerate(splits):
         if not hasattr(split, "__len__") or len(split) != 2:
-            raise TypeError(f"cv must give (train, test) pairs, but fold {fold} is {split!r:.40}.")
-        train, test = (_as_row_numbers(part, fold, rows) for part in split)
+            raise TypeError(
+                f"cv must give (train, test) pairs, but fold {fold} is not one. "
+                "For a single split, pass [(train, test)]."
+            )
+        train, test = (as_row_numbers(part, fold) for part in split)
         folds.append((train, test))
     return folds
-
-
-def _as_row_numbers(part: ArrayLike, fold: int, rows: int) -> NDArray[Any]:
-    array = np.asarray(part)
-    if array.dtype == bool and array.shape == (rows,):
-        return np.flatnonzero(array)
-    if array.ndim != 1 or (array.size and array.dtype.kind not in "iu"):
-        raise TypeError(
-            f"cv must give row numbers, or a mask of {rows} booleans, but fold {fold} has "
-            f"{array.dtype} values of shape {array.shape}."
-        )
-    return array
 
 
 def is_one_standard_error(rule: Rule) -> bool:

@@ -21,6 +21,14 @@ def column_names(values: object) -> tuple[str, ...] | None:
     return None if labels is None else tuple(map(str, labels))
 
 
+def is_sparse_frame(values: object) -> bool:
+    """Whether this is a pandas frame that stores only its non-zeros."""
+    if not hasattr(type(values), "sparse") or not column_labels(values):
+        return False
+    dtypes: Any = getattr(values, "dtypes", ())
+    return all(str(getattr(dtype, "fill_value", "")) in ("0", "0.0", "False") for dtype in dtypes)
+
+
 def in_fitted_order(X: Any, names: tuple[str, ...] | None) -> Any:
     """Return a data frame's columns of these names. Anything else goes by position."""
     if names is None or (labels := column_labels(X)) is None:
@@ -34,11 +42,11 @@ def in_fitted_order(X: Any, names: tuple[str, ...] | None) -> Any:
 
 
 def in_column_order(values: Any, names: tuple[str, ...] | None, argument: str) -> Any:
-    """Return a pandas series in the order of the columns that its index names, if it names any."""
-    if names is None or not hasattr(getattr(values, "index", None), "equals"):
+    """Return a pandas series in the columns' order, by its labels unless they just count."""
+    if names is None or not hasattr(values, "iloc") or values.ndim != 1:
         return values
     place = {label: k for k, label in enumerate(map(str, values.index))}
-    if place.keys().isdisjoint(names):
+    if list(values.index) == list(range(len(values))) and place.keys() != set(names):
         return values
     for name in names:
         if name not in place:

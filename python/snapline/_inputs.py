@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snapline._config import get_num_threads
-from snapline._frames import column_labels, require_aligned
+from snapline._frames import column_labels, is_sparse_frame, require_aligned
 
 if TYPE_CHECKING:
     from snapline._snapline_baseline import Call, Predictors
@@ -41,9 +41,15 @@ def as_call(X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None) -> Call:
 
 def as_predictors(X: Matrix) -> Predictors:
     """Return X as an array, or if it is one of SciPy's sparse matrices, as its compressed parts."""
-    if type(X) is np.ndarray or not _is_sparse(X):
-        return as_array(X, "X")  # type: ignore[arg-type]
     matrix: Any = X
+    if type(X) is np.ndarray:
+        return as_array(X, "X")
+    if is_sparse_frame(X):
+        if len(dtypes := set(matrix.dtypes)) > 1:  # Booleans beside numbers would become objects.
+            matrix = matrix.astype(type(dtypes.pop())(float, 0.0))
+        matrix = matrix.sparse.to_coo()
+    elif not _is_sparse(X):
+        return as_array(matrix, "X")
     if matrix.ndim > 2:
         raise ValueError(f"X must have one or two dimensions, but has shape {matrix.shape}.")
     if matrix.ndim == 1:
@@ -61,6 +67,8 @@ def _is_sparse(values: object) -> bool:
 
 
 def as_vector(values: ArrayLike, name: str) -> NDArray[Any]:
+    if isinstance(values, int | float | np.number):
+        raise ValueError(f"{name} must be a list or array, not a single number.")
     array = as_array(values, name)
     if array.ndim != 1:
         raise ValueError(f"{name} must have one dimension, but has shape {array.shape}.")
@@ -92,6 +100,9 @@ def as_array(values: ArrayLike, name: str) -> NDArray[Any]:
     except ValueError as error:
         raise ValueError(f"{name} must be an array with rows of equal length.") from error
     if array.ndim == 0 and array.dtype.kind in "OSU":
+        if isinstance(values, np.ndarray):
+            held = type(array.item()).__name__
+            raise TypeError(f"{name} is an array that holds one {held}. Pass that itself.")
         advice = " Convert it with .toarray()." if hasattr(values, "toarray") else ""
         raise TypeError(f"{name} must be a dense array, not {type(values).__name__}.{advice}")
     if not 0 < array.ndim < 3:

@@ -1,5 +1,7 @@
 """Ordinary least squares and ridge regression."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 from numpy.typing import ArrayLike

@@ -1,6 +1,7 @@
 """The lasso and the elastic net along a grid of alphas."""
 
-import operator
+from __future__ import annotations
+
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -80,13 +81,15 @@ class ElasticNetPath(Result):
     def __len__(self) -> int:
         return len(self.alphas)
 
-    def __iter__(self) -> "Iterator[ElasticNetFit]":
+    def __iter__(self) -> Iterator[ElasticNetFit]:
         return (self[i] for i in range(len(self)))
 
     def __getitem__(self, position: int) -> ElasticNetFit:
-        if not -len(self) <= operator.index(position) < len(self):
+        if not isinstance(position, int | np.integer):
+            raise TypeError(f"A path is indexed by one position, not by {position!r:.40}.")
+        if not -len(self) <= position < len(self):
             raise IndexError(f"The path has {len(self)} fits, so there is none at {position}.")
-        i = operator.index(position) % len(self)
+        i = int(position) % len(self)
         stored = slice(*self.coef_starts[i : i + 2])
         coef = np.zeros(self.n_features)
         coef[self.coef_columns[stored]] = self.coef_values[stored]

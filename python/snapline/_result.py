@@ -1,5 +1,7 @@
 """The bases of all results."""
 
+from __future__ import annotations
+
 import warnings
 from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeAlias
 
@@ -40,7 +42,7 @@ class Result:
         return result
 
     @classmethod
-    def _from_native(cls, outcome: "Outcome", X: object) -> Self:
+    def _from_native(cls, outcome: Outcome, X: object) -> Self:
         """Must be called by the public function itself, for warnings to point at its caller."""
         fields, raised = outcome
         for code, message in raised:
@@ -48,9 +50,9 @@ class Result:
         fields["feature_names"] = column_names(X)
         return cls._from_fields(fields)
 
-    def _new_rows(self, X: Matrix, columns: int) -> "Predictors":
+    def _new_rows(self, X: Matrix, columns: int) -> Predictors:
         rows = as_predictors(in_fitted_order(X, self.feature_names))
-        if columns > 1 and isinstance(rows, np.ndarray) and rows.ndim == 1:
+        if columns > 1 and getattr(rows if isinstance(rows, np.ndarray) else X, "ndim", 2) == 1:
             raise ValueError(
                 f"X has one dimension, so it is one column, but the fit has {columns}. "
                 "For a single row, pass X[[i]], or frame.iloc[[i]]."

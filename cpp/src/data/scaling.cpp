@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "data/blocks.h"
+#include "data/rounding.h"
 
 namespace snapline::internal {
 namespace {
@@ -124,18 +125,16 @@ std::optional<Scaling> Scaling::of_part(const Table& part, const ColumnSums& sum
   return result;
 }
 
-// A constant column keeps the user's units.
+// A column that is constant, to within its own rounding, keeps the user's units.
 void Scaling::find_deviations(Team& team) {
-  if (table_->has_intercept()) {
-    deviations_ = norm_;
-  } else {
-    const Table centred = table_->with_intercept();
-    Scaling about_means(centred, 0);
-    measure_columns(about_means, team);
-    deviations_ = about_means.norm_.cwiseProduct(scale_.cwiseQuotient(about_means.scale_));
-  }
-  deviations_ =
-      (deviations_.array() > 0).select(deviations_ / std::sqrt(table_->weight_sum()), scale_);
+  const Table centred = table_->with_intercept();
+  std::optional<Scaling> other;
+  if (!table_->has_intercept()) measure_columns(other.emplace(centred, 0), team);
+  const Scaling& about_means = other ? *other : *this;
+  const VectorXd norms = about_means.norm_.cwiseProduct(scale_.cwiseQuotient(about_means.scale_));
+  const VectorXd rounding = carried_rounding(about_means, 1, team);
+  deviations_ = (norms.array() > 0 && rounding.array() < 1)
+                    .select(norms / std::sqrt(table_->weight_sum()), scale_);
 }
 
 bool Scaling::bring_into_range(const VectorXd& squares, Team& team) {

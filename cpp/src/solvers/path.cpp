@@ -54,7 +54,11 @@ double Path::largest_alpha() {
   if (!is_penalised.all()) static_cast<void>(follow(VectorXd::Constant(1, Penalty::kHuge)));
   const double rounding = gradient_rounding(1 + coefs_.col(here_).lpNorm<1>());
   const auto gradient = gradients_.col(here_);
-  return (is_penalised && levels(gradient, rounding) > 0).select(levels(gradient), 0).maxCoeff();
+  // Another solve of the unpenalised columns must not find a gradient that is a hair larger.
+  const double margin = loss_->chosen().empty() ? 0 : 4 * rounding;
+  return (is_penalised && levels(gradient, rounding) > 0)
+      .select(levels(gradient, -margin), 0)
+      .maxCoeff();
 }
 
 double Path::outside_level(Index k, double rounding) {

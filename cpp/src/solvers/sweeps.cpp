@@ -19,6 +19,9 @@ namespace {
 constexpr double kFloatReach = 1e-5;
 constexpr double kDoubleReach = 1e-6;
 constexpr double kRoughAim = 3e-4;
+// Where the penalty is a smaller part of the loss at zero than this, as when unpenalised columns
+// fit nearly all of it, the gap alone would let the support be wrong.
+constexpr double kLeastPenalty = 3e-3;
 // Columns take part in those stages from this far below their thresholds on.
 constexpr double kLateMargin = 0.02;
 constexpr double kEarlyMargin = 0.5;
@@ -119,7 +122,8 @@ class Group {
       const auto coef = coef_.col(k).array();
       const auto threshold = alphas_[k] * penalty_->l1.array();
       auto gradient = gradient_.col(k).array();
-      share_[k] = gap_ / std::max((threshold * coef.abs()).sum(), std::sqrt(gap_) + kEpsilon);
+      share_[k] =
+          gap_ / std::max((threshold * coef.abs()).sum(), std::max(std::sqrt(gap_), kLeastPenalty));
       rounding_[k] = gradient_rounding(1 + coef.abs().sum()) / 2;
       violation = gradient.max((penalty_->positive ? 1 : -1) * gradient) - threshold;
       nearness_ = nearness_.max((violation + threshold) /

@@ -72,6 +72,30 @@ def test_hard_designs_end_at_the_optimum(kind, rows, columns, l1_ratio, depth, s
     assert_optimal(fit, X, y)
 
 
+@pytest.mark.parametrize("columns", [20, 300])
+@pytest.mark.parametrize("seed", range(20, 26))
+def test_the_weak_directions_of_nearly_dependent_columns_are_fitted(columns, seed):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(100, 3)) @ rng.normal(size=(3, columns))
+    X += 1e-7 * rng.normal(size=X.shape)
+    y = X[:, 0] + rng.normal(size=100)
+    fit = sl.lasso(X, y, alpha=1e-9)
+    # The residual that the support implies: one from the huge coefficients would be too noisy.
+    A, b, _ = reference.centre(X, y)
+    members, signs = fit.coef != 0, np.sign(fit.coef[fit.coef != 0])
+    basis, triangle = np.linalg.qr(A[:, members])
+    residual = b - basis @ (basis.T @ b) + 1e-7 * basis @ np.linalg.solve(triangle.T, signs)
+    assert fit.converged
+    assert np.abs(A.T @ residual).max() < 1e-7 * (1 + 1e-4)
+    assert fit.rss == pytest.approx(residual @ residual, rel=1e-6)
+
+
+def test_a_penalty_that_dwarfs_the_data_still_gives_its_small_coefficients():
+    X = orthogonal_signs(2)
+    fit = sl.elastic_net(X, 1e40 * X @ [3, 0.25], alpha=1e40)
+    assert_close(fit.coef, [5, 0])
+
+
 def test_a_support_as_large_as_the_rows_allow():
     X, y = regression(60, 900)
     fit = sl.lasso(X, y, alpha=1e-6)

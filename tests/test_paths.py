@@ -119,6 +119,22 @@ def test_units_only_rescale_a_path(x_unit, y_unit, shape):
     assert_close(scaled.coefs * x_unit / y_unit, plain.coefs, 1e-10)
 
 
+def test_penalties_that_are_far_apart_give_the_single_fit_or_are_refused():
+    X, y = regression(50, 6)
+    factors = np.r_[1e-150, np.ones(5)]
+    for options in ({"penalty_factor": factors}, {"l1_ratio": 0, "y": 1e150 * y}):
+        arguments = {"X": X, "y": y} | options
+        path = sl.elastic_net_path(**arguments, alphas=[0.3])
+        assert_close(path[0], sl.elastic_net(**arguments, alpha=0.3))
+    for call in (
+        lambda: sl.lasso(X, y, bound=5, penalty_factor=factors),
+        lambda: sl.lasso_path(X, y, eps=1e-152, penalty_factor=factors),
+        lambda: sl.elastic_net_path(X, y, l1_ratio=1e-200),
+    ):
+        with pytest.raises(sl.NoSolutionError, match="spread of the penalties"):
+            call()
+
+
 def test_a_grid_that_float64_cannot_hold_is_refused():
     X, y = regression(30, 4)
     with pytest.raises(sl.NoSolutionError, match="grid of alphas"):

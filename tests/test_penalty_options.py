@@ -48,6 +48,19 @@ def test_with_no_column_penalised_it_is_least_squares():
     assert_close(sl.lasso_path(X, y, penalty_factor=np.zeros(5))[0], reference.ols(X, y))
 
 
+@pytest.mark.parametrize("degree", [12, 14])
+@pytest.mark.parametrize("seed", range(8))
+def test_ill_conditioned_unpenalised_columns_reach_their_least_squares_fit(degree, seed):
+    rng = np.random.default_rng(seed)
+    x = rng.random(200)
+    X = np.c_[x[:, None] ** np.arange(1, degree + 1), rng.normal(size=(200, 3))]
+    y = np.sin(6 * x) + 0.3 * rng.normal(size=200)
+    options = {"penalty_factor": np.r_[np.zeros(degree), 1, 1, 1]}
+    fit = sl.lasso(X, y, **options)
+    assert fit.rss == pytest.approx(sl.ols(X[:, :degree], y).rss, rel=1e-7)
+    assert sl.lasso(X, y, init=fit.coef, **options).rss == pytest.approx(fit.rss, rel=1e-7)
+
+
 def test_factors_in_a_series_go_by_name():
     X, y = regression(40, 3)
     frame, factors = pd.DataFrame(X, columns=["a", "b", "c"]), pd.Series({"c": 0, "a": 9, "b": 1})
@@ -197,6 +210,13 @@ def test_the_ends_of_the_range_of_bounds():
         assert tight.alpha == pytest.approx(sl.lasso_path(X, y).alphas[0])
 
 
+def test_a_bound_that_is_cut_short_is_not_called_slack():
+    with pytest.warns(sl.ConvergenceWarning):
+        fit = sl.lasso(*regression(40, 6), bound=5, max_iter=1)
+    assert fit.alpha > 0
+    assert np.abs(fit.coef).sum() <= 5
+
+
 def test_a_slack_bound_holds_even_where_the_least_norm_fit_breaks_it():
     X, y = regression(15, 80)
     bound = 1.01 * np.abs(sl.lasso(X, y, alpha=1e-9).coef).sum()
@@ -218,7 +238,7 @@ def test_a_slack_bound_holds_even_where_the_least_norm_fit_breaks_it():
         (sl.lasso_path, {"penalty_factor": [1, -1, 1]}, ValueError, "is -1 for column 1"),
         (sl.lasso_cv, {"penalty_factor": [1, 1, np.nan]}, ValueError, "is nan for column 2"),
         (sl.lasso, {"penalty_factor": 2}, ValueError, "not a single number"),
-        (sl.lasso, {"init": sl.ols([0, 1], [0, 1])}, TypeError, "Pass the fit's coef"),
+        (sl.lasso, {"init": sl.ols([0, 1], [0, 1])}, TypeError, "Pass a fit's coef"),
         (sl.lasso, {"init": [0, 0]}, ValueError, "init must have 3 coefficients"),
         (sl.elastic_net, {"init": [0, np.inf, 0]}, ValueError, "init must be finite"),
         (sl.ridge, {"standardize": "yes"}, TypeError, "standardize must be True or False"),

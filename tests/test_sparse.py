@@ -229,6 +229,11 @@ def test_wide_least_squares_and_ridge(rows, alpha, rng):
     assert_close(fit.coef, solve(X.toarray(), y)[1:], 1e-8)
 
 
+def test_a_penalty_that_dwarfs_many_columns_still_gives_small_coefficients(many_columns):
+    X, y = many_columns
+    assert_close(sl.ridge(X, y, alpha=1e40).coef, X.T @ (y - y.mean()) / 1e40)
+
+
 def test_conjugate_gradients_that_stop_short_say_so(many_columns):
     with pytest.warns(sl.ConvergenceWarning, match="Raise max_iter"):
         fit = sl.ridge(*many_columns, max_iter=3)

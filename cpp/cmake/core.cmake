@@ -57,6 +57,7 @@ function(snapline_add_core target)
       solvers/dual_newton.cpp
       solvers/eigensolver.cpp
       solvers/errors_in_variables.cpp
+      solvers/exact_solver.cpp
       solvers/least_squares_gram.cpp
       solvers/least_squares_iterative.cpp
       solvers/least_squares_qr.cpp

@@ -81,7 +81,7 @@ TEST_CASE("degenerate tables have a least-norm fit") {
       const VectorXd y = VectorXd::Constant(rows, 5);
       for (const Method method : {Method::kAuto, Method::kSvd}) {
         CHECK(ols({x, y}, {true, method}).rank == 0);
-        CHECK(ridge({x, y}, {1, true, method}).coef.isZero(0));
+        CHECK(ridge({x, y}, {1, true, false, method}).coef.isZero(0));
         CHECK(ols({x, y}, {false, method}).coef.sum() * 1e300 == doctest::Approx(5));
       }
       CHECK(lasso({x, y}).intercept[0] == 5);

@@ -50,8 +50,8 @@ def l1_settings(
 
 
 def _as_start(init: ArrayLike | None, X: Matrix) -> NDArray[Any] | None:
-    if isinstance(init, LinearFit):
-        raise TypeError("init must be coefficients. Pass the fit's coef.")
+    if isinstance(init, LinearFit | float | int):
+        raise TypeError("init must have a coefficient for each column. Pass a fit's coef.")
     return (
         None if init is None else as_array(in_column_order(init, column_names(X), "init"), "init")
     )

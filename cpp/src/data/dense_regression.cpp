@@ -61,7 +61,7 @@ class DenseRegression : public RowRegression {
     const Range fresh{first, block.cols - first};
     const Range all_rows{0, block.depth};
     const Index strips = fresh.pieces(kStrip);
-    const auto work = static_cast<double>(fresh.size * (first + fresh.size / 2) * block.depth);
+    const auto work = 0.5 * static_cast<double>(fresh.size * (first + block.cols) * block.depth);
     team.parallel_for(strips, work, [&](Index task) {
       team.poll();
       const Range strip = fresh.piece(strips - 1 - task, kStrip);

@@ -75,11 +75,13 @@ void Regression::rearrange(const Indices& kept, const Indices& added, Team& /*te
 void RowRegression::evaluate(const MatrixXd& coef, Eigen::Ref<MatrixXd> gradient, VectorXd& rss,
                              Team& team) const {
   MatrixXd residuals = times(coef, team);
-  rss.resize(coef.cols());
-  for (Index k = 0; k < coef.cols(); ++k) {
-    residuals.col(k) = target_ - residuals.col(k);
-    rss[k] = residuals.col(k).squaredNorm() + unreachable_;
-  }
+  residuals = (-residuals).colwise() + target_;
+  evaluate_residuals(residuals, gradient, rss, team);
+}
+
+void RowRegression::evaluate_residuals(const MatrixXd& residuals, Eigen::Ref<MatrixXd> gradient,
+                                       VectorXd& rss, Team& team) const {
+  rss = residuals.colwise().squaredNorm().array() + unreachable_;
   if (chosen().empty() && products_.size() > 0) {
     gradient.colwise() = products_;
   } else {

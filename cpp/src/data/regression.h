@@ -75,6 +75,9 @@ class RowRegression : public Regression {
 
   void evaluate(const MatrixXd& coef, Eigen::Ref<MatrixXd> gradient, VectorXd& rss,
                 Team& team) const final;
+  /// The same, given the residuals.
+  void evaluate_residuals(const MatrixXd& residuals, Eigen::Ref<MatrixXd> gradient, VectorXd& rss,
+                          Team& team) const;
   [[nodiscard]] bool has_rows() const final { return true; }
   RowRegression& rows(Team& /*team*/) final { return *this; }
 

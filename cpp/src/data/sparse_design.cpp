@@ -165,8 +165,9 @@ void SparseDesign::transpose_times(const Indices& chosen, const MatrixXd& vector
 void add_sparse_sums(const Scaling& scaling, ColumnSums& sums, Team& team) {
   const PackedEntries entries(scaling);
   const SparseMatrix& x = *scaling.table().sparse();
-  const Pass pass(x.cols(), kColumnsTogether,
-                  kEntryWork * (1 + static_cast<double>(x.nonZeros() / x.cols())));
+  const Pass pass(
+      x.cols(), kColumnsTogether,
+      kEntryWork * (1 + static_cast<double>(x.nonZeros()) / static_cast<double>(x.cols())));
   pass.for_each_segment(team, [&](Index segment) {
     pass.for_each_block(segment, team, [&](Range cols, Range /*next*/) {
       for (Index j = cols.first; j < cols.end(); ++j) {

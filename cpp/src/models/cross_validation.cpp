@@ -41,9 +41,10 @@ Validation cross_validate(const Folds& folds, const std::vector<VectorXd>& grids
   Indices tested;
   for (Index k = 0; k < folds.size(); ++k) {
     if (!results[k].errors.empty()) tested.push_back(k);
-    if (validation.warning || !results[k].warning) continue;
-    validation.warning = results[k].warning;
-    validation.warning->message.insert(0, text("Fold ", k, ": "));
+    if (std::optional<Warning>& warning = results[k].warning; warning && !validation.warning) {
+      warning->message.insert(0, text("Fold ", k, ": "));
+      validation.warning = std::move(warning);
+    }
   }
   if (tested.empty()) throw InvalidInput("sample_weight", "is zero in every test row.");
 

@@ -7,7 +7,6 @@
 #include "models/common.h"
 #include "models/l1_fit.h"
 #include "models/least_squares.h"
-#include "solvers/squared_loss.h"
 
 namespace snapline {
 namespace internal {
@@ -45,10 +44,10 @@ void fit_bounded(ElasticNetFit& fit, const Table& table, const L1Options& option
   require_one_target(table, " under a bound");
   UnitProblem problem(table, options, team);
   const double unit_alpha = problem.natural_alpha(0);
-  SquaredLoss loss(problem.regression(0), problem.penalty(0, unit_alpha, {}), team);
-  Path path(loss, options.tol, options.max_iter, team);
+  auto [loss, path] = TargetPath(problem, 0, unit_alpha, {}, team);
+  require_in_range(loss.penalty(), 0, 1);
   const double unit_bound = problem.unit_bound(0, bound, unit_alpha);
-  auto [alpha, point] = meet_bound(path, loss.penalty(), unit_bound);
+  auto [alpha, point] = meet_bound(path, loss.penalty(), unit_bound, options.tol);
   fit.alpha = alpha * unit_alpha;
   fit.l1_ratio = 1;
   if (alpha > 0 && !std::isnormal(fit.alpha)) refuse_range("The alpha that matches this bound");

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "data/checks.h"
@@ -10,7 +11,6 @@
 #include "models/common.h"
 #include "models/l1_fit.h"
 #include "models/least_squares.h"
-#include "solvers/squared_loss.h"
 
 namespace snapline {
 namespace internal {
@@ -19,6 +19,15 @@ namespace {
 constexpr double kRatioOfRidgeGrid = 1e-3;
 // A pass over the rows for each alpha is dear, so a path's RSS may keep three digits fewer.
 constexpr double kPathRssShare = 1e-3;
+
+double grid_ratio(double l1_ratio) { return l1_ratio > 0 ? l1_ratio : kRatioOfRidgeGrid; }
+
+/// The user's alpha that the solvers take as 1: the least that is given, or one near the largest.
+double unit_alpha_for(const UnitProblem& problem, const AlphaGrid& grid, double l1_ratio) {
+  constexpr double kLargest = std::numeric_limits<double>::max();
+  if (!grid.values) return std::min(problem.natural_alpha(0) / grid_ratio(l1_ratio), kLargest);
+  return (grid.values->array() > 0).select(*grid.values, kLargest).minCoeff();
+}
 
 /// Builds a path one alpha at a time, in the user's units.
 class PathWriter {
@@ -113,23 +122,19 @@ class PathWriter {
 
 double largest_lasso_alpha(UnitProblem& problem, Team& team) {
   const double unit_alpha = problem.natural_alpha(0);
-  SquaredLoss loss(problem.regression(0), problem.penalty(0, unit_alpha, {}), team);
-  return unit_alpha *
-         Path(loss, problem.options().tol, problem.options().max_iter, team).largest_alpha();
+  return unit_alpha * TargetPath(problem, 0, unit_alpha, {}, team).path.largest_alpha();
 }
 
 VectorXd elastic_net_alphas(const AlphaGrid& grid, double largest_for_lasso, double l1_ratio) {
   if (grid.values) return sorted_alphas(*grid.values);
-  return spaced_alphas(grid, largest_for_lasso / (l1_ratio > 0 ? l1_ratio : kRatioOfRidgeGrid));
+  return spaced_alphas(grid, largest_for_lasso / grid_ratio(l1_ratio));
 }
 
 ElasticNetPath trace_path(UnitProblem& problem, const AlphaGrid& grid, double l1_ratio,
                           Team& team) {
-  const L1Options& options = problem.options();
-  const double unit_alpha = problem.natural_alpha(0);
+  const double unit_alpha = unit_alpha_for(problem, grid, l1_ratio);
   const auto ridge = RidgePenalty::on_mean(unit_alpha * (1 - l1_ratio), problem.table());
-  SquaredLoss loss(problem.regression(0), problem.penalty(0, unit_alpha * l1_ratio, ridge), team);
-  Path path(loss, options.tol, options.max_iter, team);
+  auto [loss, path] = TargetPath(problem, 0, unit_alpha * l1_ratio, ridge, team);
 
   double largest = 0;
   if (!grid.values) {
@@ -138,11 +143,14 @@ ElasticNetPath trace_path(UnitProblem& problem, const AlphaGrid& grid, double l1
   }
   const VectorXd alphas = elastic_net_alphas(grid, largest, l1_ratio);
   const Index penalised = (alphas.array() > 0).count();
+  if (penalised > 0) {
+    require_in_range(loss.penalty(), alphas[penalised - 1] / unit_alpha, alphas[0] / unit_alpha);
+  }
   PathWriter writer(problem, alphas, l1_ratio);
   writer.add(path.follow((alphas.head(penalised) / unit_alpha).cwiseMin(Penalty::kHuge)), team);
   if (penalised < alphas.size()) {
     ElasticNetFit fit;
-    fit.duality_gap = fit_unpenalised(fit, problem.table(), {}, options, team);
+    fit.duality_gap = fit_unpenalised(fit, problem.table(), {}, problem.options(), team);
     writer.finish_with(fit);
   }
   return writer.take();

@@ -6,7 +6,6 @@
 #include "data/checks.h"
 #include "data/rounding.h"
 #include "models/common.h"
-#include "solvers/squared_loss.h"
 
 namespace snapline::internal {
 namespace {
@@ -24,6 +23,17 @@ Index columns_worth_trying(const Table& table) {
 }
 
 }  // namespace
+
+void require_in_range(const Penalty& penalty, double least, double largest) {
+  const auto l1 = penalty.l1.array();
+  const auto l2 = penalty.l2.array();
+  // No gradient is above 1.
+  const auto may_join = least * l1 <= 1;
+  if ((may_join && l1.max(l2) == Penalty::kHuge).any() ||
+      (largest > Penalty::kHuge && (l1.max(l2) > 0 && Penalty::kHuge * l1 <= 1).any())) {
+    refuse_range("The spread of the penalties on the columns");
+  }
+}
 
 double least_accurate_rss(const UnitProblem& problem) {
   // From residuals, it is their norm that is such a difference.
@@ -82,8 +92,7 @@ VectorXd fit_l1(LinearFit& fit, const Table& table, const L1Options& options, do
     UnitProblem problem(table, options, ridge, max_chosen, team);
     std::vector<PathPoint> points;
     for (Index k = 0; k < table.targets(); ++k) {
-      SquaredLoss loss(problem.regression(k), problem.penalty(k, l1_alpha, ridge), team);
-      Path path(loss, options.tol, options.max_iter, team);
+      auto [loss, path] = TargetPath(problem, k, l1_alpha, ridge, team);
       // No lasso has more columns than the rank, and shedding them is slower than starting afresh.
       const Index most = std::min(max_support, ridge.is_zero() ? table.max_rank() : p);
       if (init && (init->col(k).array() != 0).count() <= most) {

@@ -4,8 +4,24 @@
 #include <vector>
 
 #include "models/unit_problem.h"
+#include "solvers/squared_loss.h"
 
 namespace snapline::internal {
+
+/// One target's path, where the solvers' alpha of 1 is the user's l1_alpha |coef|_1 and this ridge.
+struct TargetPath {
+  TargetPath(UnitProblem& problem, Index target, double l1_alpha, const RidgePenalty& ridge,
+             Team& team)
+      : loss(problem.regression(target), problem.penalty(target, l1_alpha, ridge), team),
+        path(loss, problem.options().tol, problem.options().max_iter, team) {}
+
+  SquaredLoss loss;
+  Path path;
+};
+
+/// Throws `NoSolution` if, between these alphas of the solvers', it matters that the penalty's
+/// weights and alphas are capped.
+void require_in_range(const Penalty& penalty, double least, double largest);
 
 /// Minimises RSS / 2n + l1_alpha |coef|_1 and the ridge, for each target. Fills in `fit`, and
 /// returns the duality gaps.

@@ -69,7 +69,8 @@ UnitProblem::UnitProblem(Scaling scaling, const Moments& moments, const L1Option
 }
 
 void UnitProblem::choose_factors(const RidgePenalty& ridge) {
-  VectorXd l2 = ridge.packed(scaling_);
+  constexpr double kMaxCurvature = 1e100;
+  VectorXd l2 = ridge.packed(scaling_) / kMaxCurvature;
   if (options_->penalty_factor) l2.array() *= options_->penalty_factor->array();
   factors_ = reciprocals((scaling_.norm().head(l2.size()).cwiseAbs2() + l2).cwiseSqrt());
 }
@@ -98,9 +99,10 @@ std::unique_ptr<RowRegression> UnitProblem::row_regression(Index target, Team& t
       sparse_design_.emplace(scaling_, factors_, team);
     } else if (is_reduced()) {
       Scaling settled_again = scaling_;
-      design_.emplace(triangle_.emplace(settled_again, Form::kFactor, team).xx(), factors_);
+      design_ = std::make_unique<Design>(triangle_.emplace(settled_again, Form::kFactor, team).xx(),
+                                         factors_);
     } else {
-      design_.emplace(scaling_, factors_);
+      design_ = std::make_unique<Design>(scaling_, factors_);
     }
     targets_ = triangle_ ? with_padding(triangle_->xy()) : centred_targets(scaling_);
   }
@@ -109,7 +111,6 @@ std::unique_ptr<RowRegression> UnitProblem::row_regression(Index target, Team& t
   if (sparse_design_)
     return sparse_regression(*sparse_design_, table().max_rank(), std::move(unit));
   const double unreachable = triangle_ ? std::max(0.0, 1 - unit.squaredNorm()) : 0;
-  // NOLINTNEXTLINE(bugprone-unchecked-optional-access)
   auto rows =
       dense_regression(*design_, table().max_rank(), max_chosen_, std::move(unit), unreachable);
   if (target < products_.cols()) rows->remember_products(products_.col(target) / spread(target));
@@ -131,7 +132,7 @@ Penalty UnitProblem::penalty(Index target, double l1_alpha, const RidgePenalty& 
     const double weight = penalty_factor(j) * unit;
     const double l1 =
         std::isnormal(plain) ? plain * weight : std::ldexp(fraction * weight, exponent);
-    result.l1[j] = factors_[j] > 0 ? std::min(l1, Penalty::kHuge) : Penalty::kHuge;
+    result.l1[j] = factors_[j] > 0 ? std::min(l1, Penalty::kHuge) : 1;
     result.l2[j] = std::min(root * weight * root * unit, Penalty::kHuge);
   }
   return result;

@@ -17,7 +17,7 @@ namespace snapline::internal {
 /// The table and the options must outlive it, and it must outlive its regressions.
 class UnitProblem {
  public:
-  /// Columns are scaled so that `ridge`, if it is given, adds no more than 1 to their curvature.
+  /// A column is made shorter than 1 only to keep the curvature that `ridge` gives it in range.
   /// No more than `max_chosen` columns will be chosen; if that is not all, a tall table stays as it
   /// is.
   UnitProblem(const Table& table, const L1Options& options, const RidgePenalty& ridge,
@@ -79,7 +79,7 @@ class UnitProblem {
 
   // The rows, or for a tall table its triangular factor, which is made only if it is needed.
   std::optional<Moments> triangle_;
-  std::optional<Design> design_;
+  std::unique_ptr<Design> design_;
   std::optional<SparseDesign> sparse_design_;
   MatrixXd targets_;
 };

@@ -50,7 +50,7 @@ void ActiveSet::forget_factor() {
   factor_.clear();
 }
 
-void ActiveSet::solve(Budget& budget) {
+bool ActiveSet::solve(Budget& budget) {
   budget_ = &budget;
   entries_.assign(set_->size(), 0);
   adopt_support();
@@ -63,11 +63,12 @@ void ActiveSet::solve(Budget& budget) {
 
   while (descend()) {
     Indices violators = find_violators();
-    if (violators.empty()) return;
+    if (violators.empty()) return held_back_;
     if (!budget.spend()) break;
     let_in(std::move(violators));
   }
   set_->refresh();
+  return false;
 }
 
 void ActiveSet::adopt_support() {
@@ -93,13 +94,16 @@ void ActiveSet::adopt_support() {
   for (const Index j : enrol(joining)) admit(j);
 }
 
-Indices ActiveSet::violators_among(const Indices& slots) const {
+Indices ActiveSet::violators_among(const Indices& slots) {
+  held_back_ = false;
   const double tolerance =
       set_->rounding() + (members_.empty() ? 0 : imbalance().lpNorm<Eigen::Infinity>());
   Indices violators;
   for (const Index j : slots) {
     const double violation = set_->penalty.pull(set_->gradient[j]) - set_->penalty.l1[j];
-    if (violation > tolerance && entries_[j] < kMaxEntries) violators.push_back(j);
+    if (violation <= tolerance) continue;
+    held_back_ = held_back_ || entries_[j] >= kMaxEntries;
+    if (entries_[j] < kMaxEntries) violators.push_back(j);
   }
   return violators;
 }

@@ -21,8 +21,9 @@ class ActiveSet {
   /// Must be called when the L2 penalty has changed.
   void forget_factor();
 
-  /// Reaches the exact minimum on the set, unless the budget runs out.
-  void solve(Budget& budget);
+  /// Reaches the exact minimum on the set, unless the budget runs out. Returns whether it held back
+  /// columns that still want to join, because they had come and gone too often.
+  bool solve(Budget& budget);
 
  private:
   /// A column in terms of the members.
@@ -39,7 +40,7 @@ class ActiveSet {
   // Who is a member: active_set.cpp.
   void adopt_support();
   [[nodiscard]] Indices find_violators();
-  [[nodiscard]] Indices violators_among(const Indices& slots) const;
+  [[nodiscard]] Indices violators_among(const Indices& slots);
   void let_in(Indices violators);
   Indices enrol(const Indices& slots);
   void dismiss(const Indices& positions);
@@ -72,6 +73,7 @@ class ActiveSet {
   /// The others that are near to joining. Only their gradients are kept up with between checks.
   Indices watched_;
   std::vector<int> entries_;
+  bool held_back_ = false;
 };
 
 }  // namespace snapline::internal

@@ -64,8 +64,9 @@ bool ActiveSet::step_and_clip(const VectorXd& direction, const VectorXd& remaini
     return false;
   }
 
-  double length = 1;
-  for (int count = 0; count <= kMaxHalvings && length > room; ++count, length /= 2) {
+  for (int halvings = 0; halvings <= kMaxHalvings; ++halvings) {
+    const double length = 1.0 / (1 << halvings);
+    if (length <= room) break;
     const auto stays = [&](Index k) { return !crosses(k, length); };
     clipped.erase(std::remove_if(clipped.begin(), clipped.end(), stays), clipped.end());
     double loss = 0;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <optional>
 #include <utility>
 
 #include "solvers/path.h"
@@ -36,53 +37,90 @@ PathPoint blend(const PathPoint& a, const PathPoint& b, double share, Index cols
           std::max(a.gap, b.gap)};
 }
 
+class BoundSearch {
+ public:
+  BoundSearch(Path& path, const Penalty& penalty, double bound, double tol)
+      : path_(&path), penalty_(&penalty), bound_(bound), tol_(tol) {}
+
+  Trial run() {
+    above_ = attempt(path_->largest_alpha());
+    if (above_.excess >= 0 || above_.alpha == 0) return above_;
+    if (!descend()) return below_;
+    close_in();
+
+    // What is left is below the resolution of alpha, or of the solver.
+    const double share = is_met(below_) ? 1 : above_.excess / (above_.excess - below_.excess);
+    PathPoint point = blend(above_.point, below_.point, share, penalty_->l1.size());
+    point.iterations = iterations_;
+    return {below_.alpha + (1 - share) * (above_.alpha - below_.alpha), std::move(point)};
+  }
+
+ private:
+  Trial attempt(double alpha) {
+    Trial trial{alpha, std::move(path_->follow(VectorXd::Constant(1, alpha))[0])};
+    trial.point.iterations = iterations_ += trial.point.iterations;
+    trial.excess = penalty_->l1(at(trial.point.support)).dot(trial.point.coef.cwiseAbs()) - bound_;
+    return trial;
+  }
+
+  [[nodiscard]] bool is_met(const Trial& trial) const {
+    return std::abs(trial.excess) <= kMet * bound_;
+  }
+
+  /// Lowers alpha until the bound is passed. Returns false if it ends within the bound instead.
+  bool descend() {
+    below_ = attempt(above_.alpha / 2);
+    while (below_.excess < 0 && !is_met(below_)) {
+      if (below_.point.gap > tol_) return false;
+      const double expected = secant(above_, above_.excess, below_, below_.excess);
+      // Only from the last piece does alpha = 0 give the least penalty of all the best fits.
+      const bool at_end = below_.alpha < std::numeric_limits<double>::min();
+      if (at_end || (!(expected > 0) && above_.point.support == below_.point.support)) {
+        Trial limit = attempt(0);
+        if (limit.excess <= 0) below_ = std::move(limit);
+        if (at_end || below_.alpha == 0) return false;
+      }
+      const double furthest = below_.alpha / kLongestStride;
+      const double alpha = expected > furthest && expected < below_.alpha ? expected : furthest;
+      above_ = std::exchange(below_, attempt(alpha));
+    }
+    return true;
+  }
+
+  /// By the Illinois rule: an end that stays has its excess halved.
+  void close_in() {
+    double above_excess = above_.excess;
+    double below_excess = below_.excess;
+    std::optional<bool> moved_below;
+    for (int count = 0; count < kMaxSecants && !is_met(below_); ++count) {
+      const double alpha = secant(above_, above_excess, below_, below_excess);
+      const bool is_between = alpha > below_.alpha && alpha < above_.alpha;
+      if (!is_between) return;
+      Trial trial = attempt(alpha);
+      const bool is_below = trial.excess >= 0 || is_met(trial);
+      if (is_below == std::exchange(moved_below, is_below))
+        (is_below ? above_excess : below_excess) /= 2;
+      (is_below ? below_excess : above_excess) = trial.excess;
+      (is_below ? below_ : above_) = std::move(trial);
+    }
+  }
+
+  Path* path_;
+  const Penalty* penalty_;
+  double bound_;
+  double tol_;
+  Index iterations_ = 0;
+  /// The ends of the range of alphas.
+  Trial above_;
+  Trial below_;
+};
+
 }  // namespace
 
-std::pair<double, PathPoint> meet_bound(Path& path, const Penalty& penalty, double bound) {
-  Index iterations = 0;
-  const auto attempt = [&](double alpha) {
-    Trial trial{alpha, std::move(path.follow(VectorXd::Constant(1, alpha))[0])};
-    trial.point.iterations = iterations += trial.point.iterations;
-    trial.excess = penalty.l1(at(trial.point.support)).dot(trial.point.coef.cwiseAbs()) - bound;
-    return trial;
-  };
-  const auto is_met = [&](const Trial& trial) { return std::abs(trial.excess) <= kMet * bound; };
-
-  Trial above = attempt(path.largest_alpha());
-  if (above.excess >= 0 || above.alpha == 0) return {above.alpha, std::move(above.point)};
-  Trial below = attempt(above.alpha / 2);
-  while (below.excess < 0 && !is_met(below)) {
-    const double expected = secant(above, above.excess, below, below.excess);
-    // Only from the last piece does alpha = 0 give the least penalty of all the best fits.
-    const bool at_end = below.alpha < std::numeric_limits<double>::min();
-    if (at_end || (!(expected > 0) && above.point.support == below.point.support)) {
-      Trial limit = attempt(0);
-      if (at_end || limit.excess <= 0) return {0, std::move(limit.point)};
-    }
-    const double furthest = below.alpha / kLongestStride;
-    const double alpha = expected > furthest && expected < below.alpha ? expected : furthest;
-    above = std::exchange(below, attempt(alpha));
-  }
-
-  // The Illinois rule: an end that stays has its excess halved.
-  double above_excess = above.excess;
-  double below_excess = below.excess;
-  int last_side = 0;
-  for (int count = 0; count < kMaxSecants && !is_met(below); ++count) {
-    const double alpha = secant(above, above_excess, below, below_excess);
-    if (!(alpha > below.alpha && alpha < above.alpha)) break;
-    Trial trial = attempt(alpha);
-    const int side = trial.excess >= 0 || is_met(trial) ? 1 : -1;
-    if (side == std::exchange(last_side, side)) (side > 0 ? above_excess : below_excess) /= 2;
-    (side > 0 ? below_excess : above_excess) = trial.excess;
-    (side > 0 ? below : above) = std::move(trial);
-  }
-
-  // What is left is below the resolution of alpha, or of the solver.
-  const double share = is_met(below) ? 1 : above.excess / (above.excess - below.excess);
-  PathPoint point = blend(above.point, below.point, share, penalty.l1.size());
-  point.iterations = iterations;
-  return {below.alpha + (1 - share) * (above.alpha - below.alpha), std::move(point)};
+std::pair<double, PathPoint> meet_bound(Path& path, const Penalty& penalty, double bound,
+                                        double tol) {
+  Trial found = BoundSearch(path, penalty, bound, tol).run();
+  return {found.alpha, std::move(found.point)};
 }
 
 }  // namespace snapline::internal

@@ -91,7 +91,9 @@ LeastSquares by_conjugate_gradients(const Scaling& scaling, const RidgePenalty& 
 
   const MatrixXd targets = centred_targets(scaling);
   const Index count = targets.cols();
-  const auto tolerance = [&](Index k) { return tol * scaling.norm()[p + k]; };
+  // A strong penalty leaves the columns, and so the gradient, far shorter than 1.
+  const double longest = std::sqrt(design.squared_norms().maxCoeff());
+  const auto tolerance = [&](Index k) { return tol * longest * scaling.norm()[p + k]; };
   std::vector<VectorXd> coefs(count);
   std::vector<Budget> budgets(count + 1, Budget(max_iter, team));
   std::atomic<bool> converged = true;

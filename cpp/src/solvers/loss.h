@@ -42,6 +42,8 @@ class Loss {
 
   /// For each column of `coef`: the gradient on all columns, and the loss.
   virtual void evaluate(const MatrixXd& coef, Eigen::Ref<MatrixXd> gradient, VectorXd& values) = 0;
+  /// Large coefficients bring rounding errors into those gradients, but no more than this.
+  [[nodiscard]] virtual double gradient_error_limit() const = 0;
   /// What the loss adds to the duality gap at the last evaluation's point k, if the dual point is
   /// its residual times `shrink`.
   [[nodiscard]] virtual double gap_from_shrinking(Index k, double shrink) const = 0;

@@ -25,8 +25,7 @@ Path::Path(Loss& loss, double tol, Index max_iter, Team& team)
       tol_(tol),
       max_iter_(max_iter),
       team_(&team),
-      inverse_l1_(penalty_->l1.cwiseInverse().cwiseMin(kUnpenalised)),
-      mirror_(penalty_->positive ? 1 : -1) {
+      inverse_l1_(penalty_->l1.cwiseInverse().cwiseMin(kUnpenalised)) {
   evaluate(MatrixXd(0, 1), VectorXd::Zero(1));
 }
 
@@ -77,7 +76,9 @@ Path::Verdict Path::judge(Index k) {
   const double alpha = alphas_[k];
   const auto coef = coefs_.col(k);
   const double rounding = gradient_rounding(1 + coef.lpNorm<1>());
-  const double outside = outside_level(k, rounding);
+  // A column that is left out could hide a large gain under a slight gradient.
+  const double rounding_at_zero = std::min(rounding, loss_->gradient_error_limit());
+  const double outside = outside_level(k, rounding_at_zero);
 
   double shrink = outside > alpha ? alpha / outside : 1;
   double aligned = 0;
@@ -89,7 +90,8 @@ Path::Verdict Path::judge(Index k) {
     const double resistance = alpha * penalty_->l2[j] * coef[slot];
     const double gradient = gradients_(j, k) - resistance;
     const double pull = penalty_->pull(gradient);
-    if (pull > bound + rounding) shrink = std::min(shrink, bound / pull);
+    if (pull > bound + (coef[slot] == 0 ? rounding_at_zero : rounding))
+      shrink = std::min(shrink, bound / pull);
     if (coef[slot] == 0) continue;
     const double shortfall = bound - (coef[slot] > 0 ? gradient : -gradient);
     const double counted = std::abs(shortfall) > rounding ? shortfall : 0;
@@ -119,7 +121,7 @@ VectorXd Path::urgencies(const VectorXd& alphas) const {
   const double first = alphas[0];
   const double last = alphas[alphas.size() - 1];
   const auto stretch = [&](double alpha) {
-    return first < kMaxStretch * alpha ? first / alpha : (first > 0 ? kMaxStretch : 1);
+    return first > alpha ? std::min(first / alpha, kMaxStretch) : 1;
   };
   VectorXd urgency = levels(gradients_.col(here_));
   const Index newest = alphas_.size() - 1;

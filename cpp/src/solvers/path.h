@@ -56,7 +56,7 @@ class Path {
   /// For each column, the alpha below which this gradient would draw it in.
   template <typename Gradient>
   [[nodiscard]] auto levels(const Gradient& gradient, double rounding = 0) const {
-    return (gradient.array().max(mirror_ * gradient.array()) - rounding) * inverse_l1_.array();
+    return (penalty_->pulls(gradient.array()) - rounding) * inverse_l1_.array();
   }
   /// The highest level at point k among the columns that are not chosen.
   [[nodiscard]] double outside_level(Index k, double rounding);
@@ -67,8 +67,6 @@ class Path {
   Index max_iter_;
   Team* team_;
   VectorXd inverse_l1_;
-  /// -1 where negative gradients count too.
-  double mirror_;
 
   /// The last batch. `gradients_` may have columns to spare.
   VectorXd alphas_;
@@ -80,7 +78,8 @@ class Path {
 };
 
 /// The point, and its alpha, at which the L1 penalty without alpha is `bound`. If no alpha gives so
-/// much, it is the limit as alpha falls to 0.
-std::pair<double, PathPoint> meet_bound(Path& path, const Penalty& penalty, double bound);
+/// much, it is the limit as alpha falls to 0. The search ends at a point whose gap is above `tol`.
+std::pair<double, PathPoint> meet_bound(Path& path, const Penalty& penalty, double bound,
+                                        double tol);
 
 }  // namespace snapline::internal

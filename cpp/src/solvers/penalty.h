@@ -33,6 +33,10 @@ struct Penalty {
   [[nodiscard]] double pull(double gradient) const {
     return positive ? gradient : std::abs(gradient);
   }
+  template <typename Gradients>
+  [[nodiscard]] auto pulls(const Eigen::ArrayBase<Gradients>& gradients) const {
+    return gradients.max((positive ? 1.0 : -1.0) * gradients);
+  }
   /// The minimiser of b^2 / 2 - value b + l1_j |b|.
   [[nodiscard]] double shrink(Index j, double value) const {
     return positive ? std::max(value - l1[j], 0.0) : soft_threshold(value, l1[j]);

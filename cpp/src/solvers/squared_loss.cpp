@@ -16,40 +16,18 @@ constexpr Index kFewColumns = 256;
 constexpr Index kCheckedAlphas = 12;
 constexpr Index kLineAlphas = 2 * kLine;
 
-// Coefficients this large cancel, which a Gram matrix cannot follow.
-constexpr double kCancellingNorm = 1e4;
-constexpr int kMaxFinishes = 3;
-constexpr double kMaxLoss = 1e-4;
+// The most that a gradient from a kept residual may be off, however large the coefficients.
+constexpr double kKeptResidualError = 1e-12;
 
 // Sweeps that stall hand over to a direct method whose matrices are at most this size.
 constexpr Index kMaxRescueSize = 4000;
 constexpr double kLeastStrictness = 1e-3;
-
-/// At its worst, given the rounding that large coefficients leave in the residual.
-double worst_objective(const RowRegression& rows, const Penalty& penalty, const VectorXd& coef,
-                       Team& team) {
-  const double residual =
-      (rows.target() - rows.times(coef, team)).norm() + kEpsilon * coef.lpNorm<1>();
-  return residual * residual / 2 + penalty.value(coef);
-}
-
-/// Whether so many columns want to join that sweeps will sort them out faster than exact steps.
-bool is_far_from_minimum(const WorkingSet& set) {
-  Index support = 0;
-  Index violators = 0;
-  for (Index j = 0; j < set.size(); ++j) {
-    support += set.coef[j] != 0 ? 1 : 0;
-    violators += set.coef[j] == 0 && set.penalty.pull(set.gradient[j]) > set.penalty.l1[j] ? 1 : 0;
-  }
-  return violators > 32 + support / 2;
-}
 
 }  // namespace
 
 SquaredLoss::SquaredLoss(std::unique_ptr<Regression> regression, Penalty penalty, Team& team)
     : regression_(std::move(regression)),
       penalty_(std::move(penalty)),
-      has_l2_(penalty_.has_l2()),
       team_(&team),
       capacity_(regression_->gram_capacity()) {}
 
@@ -59,7 +37,7 @@ Loss::Appetite SquaredLoss::appetite(Index support) const {
   // The Gram matrix of this many costs a small part of the check that it may spare.
   const auto least = std::max<Index>(32, static_cast<Index>(std::sqrt(cols)));
   // A batch can multiply the support, and sweeps are no loss on a small one.
-  const Index max_support = uses_sweeps() ? capacity_ * 2 / 5 : capacity_ * 3 / 4;
+  const Index max_support = uses_sweeps() && !stalled_ ? capacity_ * 2 / 5 : capacity_ * 3 / 4;
   if (capacity_ == cols || support < max_support) {
     const Index most = std::min(capacity_ - support, 2 * least + 2 * support);
     return {std::min(least, most), most,
@@ -72,17 +50,13 @@ Loss::Appetite SquaredLoss::appetite(Index support) const {
 
 void SquaredLoss::rearrange(const Indices& kept, const Indices& added) {
   if (size_of(kept) + size_of(added) > capacity_) {
-    active_.reset();
-    set_.reset();
+    exact_.reset();
   } else {
     dual_.reset();
   }
   if (dual_) dual_->rearrange(kept, size_of(added), *team_);
   regression_->rearrange(kept, added, *team_);
-  if (set_ && active_) {
-    set_->rearrange(kept);
-    active_->rearrange(kept);
-  }
+  if (exact_) exact_->rearrange(kept);
   rearrange_rows(last_coef_, kept, size_of(added));
 }
 
@@ -90,7 +64,8 @@ MatrixXd SquaredLoss::minimise(const VectorXd& start, const VectorXd& alphas, do
                                Budget* budgets) {
   if (chosen().empty()) return MatrixXd(0, alphas.size());
   if (size_of(chosen()) <= capacity_) {
-    last_coef_ = minimise_exactly(start, alphas, budgets);
+    if (!exact_) exact_ = std::make_unique<ExactSolver>(*regression_, capacity_, *team_);
+    last_coef_ = exact_->solve(penalty_, start, alphas, budgets, residuals_);
   } else if (uses_sweeps()) {
     last_coef_ = minimise_by_sweeps(start, alphas, gap, budgets);
   } else {
@@ -98,43 +73,6 @@ MatrixXd SquaredLoss::minimise(const VectorXd& start, const VectorXd& alphas, do
   }
   last_alphas_ = alphas;
   return last_coef_;
-}
-
-MatrixXd SquaredLoss::minimise_exactly(VectorXd start, const VectorXd& alphas, Budget* budgets) {
-  if (!set_ || !active_) active_.emplace(set_.emplace(*regression_, capacity_, *team_));
-  WorkingSet& set = *set_;
-  MatrixXd result(start.size(), alphas.size());
-  set.restart(start, penalty_.on(chosen(), alphas[0]));
-  for (Index k = 0; k < alphas.size(); ++k) {
-    if (k > 0) set.change_penalty(penalty_.on(chosen(), alphas[k]));
-    if (has_l2_) active_->forget_factor();
-    if (is_far_from_minimum(set)) find_support_by_coordinate_descent(set, budgets[k]);
-    finish_exactly(budgets[k]);
-
-    // Only columns that differ in their last few bits can make a solve lose ground.
-    if (!(set.coef.lpNorm<1>() <= kCancellingNorm)) {
-      const RowRegression& rows = regression_->rows(*team_);
-      const double ratio = worst_objective(rows, set.penalty, set.coef, *team_) /
-                           worst_objective(rows, set.penalty, start, *team_);
-      if (!(ratio <= 1 + kMaxLoss)) {
-        set.restart(start, set.penalty);
-        active_->forget_factor();
-      }
-    }
-    result.col(k) = start = set.coef;
-  }
-  return result;
-}
-
-void SquaredLoss::finish_exactly(Budget& budget) {
-  for (int finishes = 0; finishes < kMaxFinishes; ++finishes) {
-    active_->solve(budget);
-    if (!set_->is_precise() && set_->coef.lpNorm<1>() > kCancellingNorm) {
-      set_->make_precise();
-    } else if (!set_->correct_drift()) {
-      return;
-    }
-  }
 }
 
 MatrixXd SquaredLoss::minimise_on_dual(VectorXd coef, const VectorXd& alphas, Budget* budgets) {
@@ -177,42 +115,56 @@ MatrixXd SquaredLoss::guesses(const VectorXd& start, const VectorXd& alphas) con
 
 MatrixXd SquaredLoss::minimise_by_sweeps(const VectorXd& start, const VectorXd& alphas, double gap,
                                          Budget* budgets) {
-  // They get about as long as the direct method would take.
+  // They get about as long as a direct method would take.
   constexpr double kLeastPatience = 500;
   const SparseDesign& design = *regression_->sparse();
-  const Index size = size_of(chosen());
-  const Index direct_size = std::min(size, design.rows());
-  const bool can_hand_over = direct_size <= kMaxRescueSize;
+  const Index direct_size = std::min({size_of(chosen()), design.rows(), kMaxRescueSize});
   const double patience = kLeastPatience + std::pow(direct_size, 3) / design.work(chosen());
 
   MatrixXd coef = guesses(start, alphas);
-  const bool solved = solve_by_sweeps(
-      regression_->rows(*team_), penalty_, alphas, strictness_ * gap,
-      can_hand_over ? static_cast<Index>(patience) : std::numeric_limits<Index>::max(), coef,
-      budgets);
-  if (solved || !can_hand_over || budgets[0].is_spent()) return coef;
+  const auto sweep = [&](Index passes) {
+    return solve_by_sweeps(regression_->rows(*team_), penalty_, alphas, strictness_ * gap, passes,
+                           coef, budgets);
+  };
+  if (!stalled_ && (sweep(static_cast<Index>(patience)) || budgets[0].is_spent())) return coef;
 
-  if (size > kMaxRescueSize) {
-    stalled_ = true;
-    return minimise_on_dual(coef.col(0), alphas, budgets);
+  const Index support = (coef.col(0).array() != 0).count();
+  const bool can_hand_over =
+      !stalled_ && std::min(design.rows(), support * 3 / 2) <= kMaxRescueSize;
+  if (!can_hand_over) {
+    sweep(std::numeric_limits<Index>::max());
+    return coef;
   }
-  capacity_ = std::min(regression_->cols(), kMaxRescueSize);
-  return minimise_exactly(start, alphas, budgets);
+  // The path will find this wanting, and come back with the columns that a direct method asks for.
+  stalled_ = true;
+  capacity_ =
+      std::max(capacity_, std::min({regression_->cols(), design.rows() * 3 / 2, kMaxRescueSize}));
+  return start.replicate(1, alphas.size());
+}
+
+bool SquaredLoss::uses_sweeps() const {
+  const SparseDesign* design = regression_->sparse();
+  return design != nullptr && (!stalled_ || design->rows() > kMaxRescueSize);
 }
 
 bool SquaredLoss::try_harder() {
-  if (set_) {
-    if (set_->is_precise()) return false;
-    set_->make_precise();
-    return true;
-  }
+  if (exact_) return exact_->make_precise();
+  // Sweeps get a tighter aim. The dual has none, and just gets these few more tries.
   strictness_ /= 10;
   regression_->rows(*team_).make_precise();
   return strictness_ >= kLeastStrictness;
 }
 
 void SquaredLoss::evaluate(const MatrixXd& coef, Eigen::Ref<MatrixXd> gradient, VectorXd& values) {
-  regression_->evaluate(coef, gradient, rss_, *team_);
+  if (residuals_.size() > 0) {
+    regression_->rows(*team_).evaluate_residuals(residuals_, gradient, rss_, *team_);
+  } else {
+    // Only a start that the user gave can be so large without having its residuals kept.
+    if (coef.size() > 0 && coef.col(0).lpNorm<1>() > kCancellingNorm) regression_->rows(*team_);
+    regression_->evaluate(coef, gradient, rss_, *team_);
+  }
+  error_limit_ = residuals_.size() > 0 ? kKeptResidualError : 1;
+  residuals_.resize(0, 0);
   values = rss_ / 2;
 }
 

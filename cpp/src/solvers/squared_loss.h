@@ -4,8 +4,8 @@
 #include <optional>
 
 #include "data/regression.h"
-#include "solvers/active_set.h"
 #include "solvers/dual_newton.h"
+#include "solvers/exact_solver.h"
 #include "solvers/loss.h"
 
 namespace snapline::internal {
@@ -28,28 +28,28 @@ class SquaredLoss : public Loss {
   bool try_harder() override;
 
   void evaluate(const MatrixXd& coef, Eigen::Ref<MatrixXd> gradient, VectorXd& values) override;
+  [[nodiscard]] double gradient_error_limit() const override { return error_limit_; }
   [[nodiscard]] double gap_from_shrinking(Index k, double shrink) const override {
     return (1 - shrink) * (1 - shrink) * rss_[k] / 2;
   }
 
  private:
-  MatrixXd minimise_exactly(VectorXd start, const VectorXd& alphas, Budget* budgets);
-  void finish_exactly(Budget& budget);
   MatrixXd minimise_on_dual(VectorXd coef, const VectorXd& alphas, Budget* budgets);
   MatrixXd minimise_by_sweeps(const VectorXd& start, const VectorXd& alphas, double gap,
                               Budget* budgets);
   [[nodiscard]] MatrixXd guesses(const VectorXd& start, const VectorXd& alphas) const;
-  [[nodiscard]] bool uses_sweeps() const { return regression_->sparse() != nullptr && !stalled_; }
+  [[nodiscard]] bool uses_sweeps() const;
 
   std::unique_ptr<Regression> regression_;
   Penalty penalty_;
-  bool has_l2_;
   Team* team_;
   Index capacity_;
+  /// Those that the last `minimise` kept, if any, until they are evaluated.
+  MatrixXd residuals_;
   VectorXd rss_;
+  double error_limit_ = 1;
 
-  std::optional<WorkingSet> set_;
-  std::optional<ActiveSet> active_;
+  std::unique_ptr<ExactSolver> exact_;
   std::optional<DualNewton> dual_;
   /// What the last call of `minimise` was asked for and returned.
   VectorXd last_alphas_;

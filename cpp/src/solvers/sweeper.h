@@ -150,7 +150,8 @@ class Sweeper {
       const Value upwards = off_side + (column.side - 1) * column.threshold;
       const Value downwards = off_side + (column.side + 1) * column.threshold;
       const Mask is_free = coef != 0;
-      member.imbalance = is_free ? (coef > 0 ? upwards : downwards) : Value{};
+      const Value on_own_side = coef > 0 ? upwards : downwards;
+      member.imbalance = is_free ? on_own_side : Value{};
       const Value held = positive_ ? upwards : larger(upwards, -downwards);
       excess = larger(excess, (is_free ? magnitude(member.imbalance) : held) * column.strictness);
 

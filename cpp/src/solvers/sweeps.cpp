@@ -122,10 +122,9 @@ class Group {
       const auto coef = coef_.col(k).array();
       const auto threshold = alphas_[k] * penalty_->l1.array();
       auto gradient = gradient_.col(k).array();
-      share_[k] =
-          gap_ / std::max((threshold * coef.abs()).sum(), std::max(std::sqrt(gap_), kLeastPenalty));
+      share_[k] = gap_ / std::max({(threshold * coef.abs()).sum(), std::sqrt(gap_), kLeastPenalty});
       rounding_[k] = gradient_rounding(1 + coef.abs().sum()) / 2;
-      violation = gradient.max((penalty_->positive ? 1 : -1) * gradient) - threshold;
+      violation = penalty_->pulls(gradient) - threshold;
       nearness_ = nearness_.max((violation + threshold) /
                                 std::max(alphas_[k], std::numeric_limits<double>::min()));
       for (const Index slot : support_of(coef_.col(k))) {

@@ -13,6 +13,8 @@ namespace {
 
 constexpr double kMet = 1e-13;
 constexpr double kLongestStride = 8;
+// From above this share of the largest alpha, the leap to 0 can be dear and is often in vain.
+constexpr double kSlightAlpha = 1e-7;
 constexpr int kMaxSecants = 100;
 
 struct Trial {
@@ -69,13 +71,15 @@ class BoundSearch {
 
   /// Lowers alpha until the bound is passed. Returns false if it ends within the bound instead.
   bool descend() {
+    const double slight = kSlightAlpha * above_.alpha;
     below_ = attempt(above_.alpha / 2);
     while (below_.excess < 0 && !is_met(below_)) {
       if (below_.point.gap > tol_) return false;
       const double expected = secant(above_, above_.excess, below_, below_.excess);
       // Only from the last piece does alpha = 0 give the least penalty of all the best fits.
       const bool at_end = below_.alpha < std::numeric_limits<double>::min();
-      if (at_end || (!(expected > 0) && above_.point.support == below_.point.support)) {
+      const bool looks_slack = below_.alpha < slight && !(expected > 0);
+      if (at_end || (looks_slack && above_.point.support == below_.point.support)) {
         Trial limit = attempt(0);
         if (limit.excess <= 0) below_ = std::move(limit);
         if (at_end || below_.alpha == 0) return false;

@@ -7,8 +7,8 @@ namespace snapline::internal {
 namespace {
 
 constexpr int kMaxDriftCorrections = 3;
-// Shares of the objective.
-constexpr double kLeastProgress = 1e-12;
+// A share of the objective at zero, and one of the objective itself.
+constexpr double kLeastProgress = 1e-10;
 constexpr double kMaxSetback = 1e-4;
 
 /// Whether so many columns want to join that sweeps will sort them out faster than exact steps.
@@ -78,7 +78,7 @@ void ExactSolver::finish(Budget& budget) {
     if ((held_back || cancels(set_.coef)) && make_precise()) continue;
     if (held_back) {
       const double now = set_.residual().squaredNorm() / 2 + set_.penalty.value(set_.coef);
-      if (now < (1 - kLeastProgress) * std::exchange(objective, now)) continue;
+      if (now < std::exchange(objective, now) - kLeastProgress) continue;
     }
     if (!set_.correct_drift()) return;
     ++corrections;

@@ -17,6 +17,13 @@ constexpr double kMinGain = 1e-12;
 // Columns that join for a gain too slight to measure get this many rounds.
 constexpr int kMaxIdleRounds = 4;
 
+/// Up to `length` of the first alphas. Ones far below would be solved on the wrong columns.
+VectorXd batch_of(const Eigen::Ref<const VectorXd>& alphas, Index length) {
+  constexpr double kWidestRatio = 8;
+  const auto first = alphas.head(std::min(length, alphas.size()));
+  return first.head((kWidestRatio * first.array() >= first[0]).count());
+}
+
 }  // namespace
 
 Path::Path(Loss& loss, double tol, Index max_iter, Team& team)
@@ -206,7 +213,7 @@ std::vector<PathPoint> Path::follow(const VectorXd& alphas, Index max_support) {
     const Index support = (coefs_.col(here_).array() != 0).count();
     if (support > max_support) break;
     const Index length = std::max<Index>(1, loss_->appetite(support).alphas >> (failures / 2));
-    VectorXd batch = alphas.segment(next, std::min(length, alphas.size() - next));
+    VectorXd batch = batch_of(alphas.tail(alphas.size() - next), length);
     choose_columns(batch);
 
     const double outside = outside_level(here_, 0);

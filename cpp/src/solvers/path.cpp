@@ -108,8 +108,11 @@ Path::Verdict Path::judge(Index k) {
   }
   const double gap = slack + (1 - shrink) * (aligned + (1 - shrink) * ridge) +
                      loss_->gap_from_shrinking(k, shrink);
+  // With gradients that accurate, a column is worth a try even if it would pass as rounding.
+  const double level =
+      rounding_at_zero < rounding ? outside_level(k, gradient_rounding(1)) : outside;
   return {std::max(gap, 0.0) / loss_->null_value(), values_[k] + slack + aligned + ridge,
-          outside > (1 + tol_) * alpha};
+          level > (1 + tol_) * alpha};
 }
 
 PathPoint Path::point(Index k, const Verdict& verdict, const Budget& budget) const {

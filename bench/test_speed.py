@@ -1,5 +1,6 @@
 """Times each contender on each case, and checks its answer. `run.py` runs this and reports."""
 
+import os
 import time
 import timeit
 from functools import lru_cache, partial
@@ -15,6 +16,14 @@ SUITES = {"direct": DIRECT_CASES, "lasso": LASSO_CASES}
 
 # A peer's BLAS threads spin for a while after their work, and would slow the next contender.
 PAUSE_SECONDS = 0.25
+CORES = os.sched_getaffinity(0) if hasattr(os, "sched_getaffinity") else None
+
+
+@pytest.fixture(autouse=True)
+def all_cores():
+    """Importing adelie pins this thread, and all that it goes on to start, to one core."""
+    if CORES:
+        os.sched_setaffinity(0, CORES)
 
 
 @lru_cache(maxsize=1)

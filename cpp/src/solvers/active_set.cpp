@@ -63,7 +63,7 @@ bool ActiveSet::solve(Budget& budget) {
 
   while (descend()) {
     Indices violators = find_violators();
-    if (violators.empty()) return held_back_;
+    if (violators.empty()) return held_back_ || stalled_;
     if (!budget.spend()) break;
     let_in(std::move(violators));
   }

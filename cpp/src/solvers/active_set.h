@@ -21,8 +21,8 @@ class ActiveSet {
   /// Must be called when the L2 penalty has changed.
   void forget_factor();
 
-  /// Reaches the exact minimum on the set, unless the budget runs out. Returns whether it held back
-  /// columns that still want to join, because they had come and gone too often.
+  /// Reaches the exact minimum on the set, unless the budget runs out. Returns whether it gave up
+  /// early: on columns that had come and gone too often, or on a factor that has grown inaccurate.
   bool solve(Budget& budget);
 
  private:
@@ -74,6 +74,7 @@ class ActiveSet {
   Indices watched_;
   std::vector<int> entries_;
   bool held_back_ = false;
+  bool stalled_ = false;
 };
 
 }  // namespace snapline::internal

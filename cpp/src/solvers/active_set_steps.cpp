@@ -9,6 +9,7 @@ namespace {
 constexpr int kMaxHalvings = 3;
 // A step that is clipped must keep this share of the gain that it would otherwise bring.
 constexpr double kKeptGain = 0.25;
+constexpr double kNegligibleGain = 1e-13;
 
 }  // namespace
 
@@ -16,12 +17,16 @@ constexpr double kKeptGain = 0.25;
 bool ActiveSet::descend() {
   constexpr double kUnknown = std::numeric_limits<double>::infinity();
   double last_size = kUnknown;
+  stalled_ = false;
   while (!members_.empty()) {
     const VectorXd remaining = imbalance();
     if (remaining.lpNorm<Eigen::Infinity>() <= set_->rounding()) break;
     const VectorXd half = factor_.solve_transposed(remaining);
     const double size = half.norm();
-    if (!(size < last_size / 2)) break;
+    if (!(size < last_size / 2)) {
+      stalled_ = size * size > kNegligibleGain;
+      break;
+    }
     if (!budget_->spend()) return false;
     const VectorXd direction = factor_.solve(half);
     const bool blocked = set_->is_precise() ? advance(over_set(direction), 1, false)

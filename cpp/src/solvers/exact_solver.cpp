@@ -74,9 +74,10 @@ MatrixXd ExactSolver::solve(const Penalty& penalty, VectorXd start, const Vector
 void ExactSolver::finish(Budget& budget) {
   double objective = std::numeric_limits<double>::infinity();
   for (int corrections = 0; corrections < kMaxDriftCorrections;) {
-    const bool held_back = active_.solve(budget);
-    if ((held_back || cancels(set_.coef)) && make_precise()) continue;
-    if (held_back) {
+    const bool gave_up = active_.solve(budget);
+    if ((gave_up || cancels(set_.coef)) && make_precise()) continue;
+    if (gave_up) {
+      active_.forget_factor();
       const double now = set_.residual().squaredNorm() / 2 + set_.penalty.value(set_.coef);
       if (now < std::exchange(objective, now) - kLeastProgress) continue;
     }

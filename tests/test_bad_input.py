@@ -51,7 +51,6 @@ BAD_DATA = [
     ({"X": [[1, 2], [3]]}, ValueError, "X must be an array with rows of equal length"),
     ({"y": None}, TypeError, "y must be a dense array, not NoneType"),
     ({"y": scipy.sparse.csr_array(X)}, TypeError, "y must be a dense array, not csr_array"),
-    ({"X": X + 1j}, TypeError, "X must hold real numbers, but its dtype is complex128"),
     ({"X": np.arange(12).astype("M8[D]")}, TypeError, "its dtype is datetime64"),
     ({"X": with_value(X, (4, 1), "2.5", object)}, ValueError, "the text '2.5' in row 4, column 1"),
     ({"X": [[1, "red"]] * 12}, ValueError, "X has the text 'red' in row 0, column 1"),

@@ -1,4 +1,7 @@
+from functools import partial
+
 import numpy as np
+import pandas as pd
 import pytest
 
 import reference
@@ -157,3 +160,114 @@ def test_dls_on_nearly_parallel_columns_that_fit_well(seed):
     X = (100 + rng.normal(size=(200, 1)) + 0.01 * rng.normal(size=(200, 4))).astype(np.float32)
     y = X @ [1.0, 2, 3, 4] + 0.1 * rng.normal(size=200)
     assert_close(sl.dls(X, y), reference.dls(X, y), 1e-8)
+
+
+def test_deming_regression_by_its_closed_form():
+    X, y = regression(50, 1)
+    (xx, xy), (_, yy) = np.cov(X[:, 0], y)
+    ratio = (3 / 0.5) ** 2
+    slope = (yy - ratio * xx + np.sqrt((yy - ratio * xx) ** 2 + 4 * ratio * xy**2)) / (2 * xy)
+    for unit in (1, 1e-200):
+        fit = sl.tls(X, y, noise_scale=[0.5 * unit, 3 * unit])
+        assert_each_close(fit, [y.mean() - slope * X.mean(), slope], 1e-12)
+
+
+@pytest.mark.parametrize("method", ["auto", "svd"])
+def test_noise_scales_undo_the_units(method):
+    X, y = regression(60, 3)
+    units = np.array([1e-150, 7, 1e150, 1e40])
+    plain, fit = sl.tls(X, y), sl.tls(X * units[:3], y * units[3], noise_scale=units, method=method)
+    np.testing.assert_allclose(fit.coef * units[:3] / units[3], plain.coef, rtol=1e-11)
+    np.testing.assert_allclose(fit.stderr * units[:3] / units[3], plain.stderr, rtol=1e-10)
+    assert fit.correction_norm == pytest.approx(plain.correction_norm, rel=1e-11)
+
+
+@pytest.mark.parametrize("name", ["tls", "dls"])
+def test_exact_columns_are_projected_out(name, rng):
+    X, y = regression(60, 5)
+    weights = rng.uniform(0.2, 2, 60)
+    A, b, _ = reference.centre(X, y, weights)
+    basis = np.linalg.qr(A[:, [0, 3]])[0]
+    rest = np.c_[A[:, [1, 2, 4]], b]
+    rest -= basis @ (basis.T @ rest)
+    expected = getattr(reference, name)(rest[:, :3], rest[:, 3], fit_intercept=False)[1:]
+    frame = pd.DataFrame(X, columns=list("abcde"))
+    fit = getattr(sl, name)(frame, y, exact_columns=["d", 0], sample_weight=weights)
+    assert_close(fit.coef[[1, 2, 4]], expected)
+    assert np.abs(A[:, [0, 3]].T @ (b - A @ fit.coef)).max() < 1e-11
+
+
+def test_the_extremes_are_least_squares_and_dls():
+    X, y = regression(60, 3)
+    for fit, expected in [
+        (sl.tls(X, y, exact_columns=range(3)), sl.ols(X, y)),
+        (sl.tls(X, y, noise_scale=[1, 1, 1, 0]), sl.dls(X, y)),
+    ]:
+        assert_close(fit, expected, 1e-11)
+        assert_close(fit.cov, expected.cov, 1e-10)
+        assert fit.intercept_stderr == pytest.approx(expected.intercept_stderr, rel=1e-10)
+
+
+@pytest.mark.parametrize(
+    "model",
+    [sl.tls, sl.dls, partial(sl.tls, noise_scale=[2, 0, 0.1, 1]), partial(sl.dls, exact_columns=2)],
+)
+def test_the_corrections_make_the_model_exact_and_have_its_norm(model, rng):
+    X, y = regression(60, 3)
+    weights = rng.uniform(0, 2, 60)
+    fit = model(X, y, sample_weight=weights)
+    of_x, of_y = fit.corrections(X, y)
+    assert_close(fit.predict(X + of_x), y + of_y, 1e-14)
+    both, noisy = np.c_[of_x, of_y], fit.noise_scale > 0
+    assert not both[:, ~noisy].any()
+    squares = weights @ (both[:, noisy] / fit.noise_scale[noisy]) ** 2
+    assert np.sqrt(squares.sum()) == pytest.approx(fit.correction_norm, rel=1e-11)
+
+
+def test_the_corrections_have_the_shapes_of_the_data():
+    X, y = regression(9, 1)
+    assert [part.shape for part in sl.tls(X, y).corrections(X[:, 0], y[:, None])] == [(9,), (9, 1)]
+
+
+def test_standard_errors_by_fullers_formula():
+    X, y = regression(80, 3, noise=1)
+    scales = np.array([0.5, 1, 0, 2])
+    fit = sl.tls(X, y, noise_scale=scales)
+    A, _, means = reference.centre(X, y)
+    of_residual = fit.rss / (80 - 4)
+    noise = np.diag(scales[:3] ** 2) * of_residual / np.sum((scales * np.r_[fit.coef, 1]) ** 2)
+    signal = np.linalg.inv(A.T @ A - fit.correction_norm**2 * np.diag(scales[:3] ** 2))
+    inner = noise * of_residual - np.outer(noise @ fit.coef, noise @ fit.coef)
+    cov = of_residual * signal + 79 * signal @ inner @ signal
+    assert_close(fit.cov, cov)
+    assert fit.intercept_stderr**2 == pytest.approx(of_residual / 80 + means[:3] @ cov @ means[:3])
+
+
+def test_dependent_exact_columns_leave_many_solutions():
+    X, y = regression(30, 3)
+    X[:, 2] = 2 * X[:, 0]
+    with pytest.raises(sl.NoSolutionError, match="no unique solution: columns 0 and 2"):
+        sl.tls(X, y, exact_columns=[0, 2])
+
+
+@pytest.mark.parametrize(
+    ("model", "options", "error", "message"),
+    [
+        (sl.tls, {"noise_scale": [1, 1]}, ValueError, "must have 3 values"),
+        (
+            sl.tls,
+            {"noise_scale": [1, -1, 1]},
+            ValueError,
+            "noise_scale must be finite and at least",
+        ),
+        (sl.tls, {"noise_scale": [0, 0, 0]}, ValueError, "leaves no column to correct"),
+        (sl.dls, {"exact_columns": [0, 1]}, ValueError, "leaves no column to correct"),
+        (sl.tls, {"exact_columns": [2]}, ValueError, "column 2, but those of X are 0 to 1"),
+        (sl.tls, {"exact_columns": "age"}, ValueError, "'age', but X has no such column"),
+        (sl.tls, {"exact_columns": [True, False]}, TypeError, "not be a mask"),
+        (sl.dls, {"exact_columns": [0.5]}, TypeError, "a position or a name, not float"),
+    ],
+)
+def test_bad_options_are_named(model, options, error, message):
+    with pytest.raises(error, match=message):
+        model(*regression(10, 2), **options)

@@ -40,6 +40,18 @@ def test_nist_to_within_half_a_digit_of_what_float64_allows(name, method, data_f
     assert deviation == pytest.approx(float(case["residual_sd"]), rel=1e-7, abs=1e-14)
 
 
+@pytest.mark.parametrize("method", ["auto", "qr"])
+@pytest.mark.parametrize("name", NIST)
+def test_nist_standard_errors_to_nine_digits_and_filip_to_seven(name, method, data_folder):
+    X, y, case = nist_problem(data_folder, name)
+    fit = sl.ols(X, y, fit_intercept=case["intercept"], method=method)
+    errors = [fit.intercept_stderr] * case["intercept"] + [*fit.stderr]
+    certified = np.array([*case["stderr"], case["residual_sd"], case["r2"]], float)
+    digits = 7 if name == "Filip" else 9
+    for found, expected in zip([*errors, fit.sigma, fit.r2], certified, strict=True):
+        assert abs(found - expected) <= 10.0**-digits * (expected or 1)
+
+
 @pytest.mark.parametrize("name", NIST)
 def test_a_thousand_copies_of_nist_keep_twelve_digits_on_unit_columns(name, data_folder):
     X, y, case = nist_problem(data_folder, name)
@@ -58,25 +70,50 @@ def test_pearsons_line(method, data_folder):
     assert fit.coef[0] == pytest.approx(expected["tls_slope"]["reproduced"]["slope"], rel=1e-13)
 
 
-def test_the_prostate_least_squares_table(data_folder):
-    rows, expected = table(data_folder, "prostate")
+def prostate(folder):
+    rows, expected = table(folder, "prostate")
     X = (rows[:, :8] - rows[:, :8].mean(axis=0)) / rows[:, :8].std(axis=0, ddof=1)
-    train = rows[:, 9] == 1
-    fit = sl.ols(X[train], rows[train, 8])
+    return X, rows[:, 8], rows[:, 9] == 1, expected
+
+
+def test_the_prostate_least_squares_table(data_folder):
+    X, y, train, expected = prostate(data_folder)
+    fit = sl.ols(X[train], y[train])
     published = expected["table_3_3_ls"]["published"]
     assert terms(fit).round(3).tolist() == published["coef"]
-    error = np.mean((fit.predict(X[~train]) - rows[~train, 8]) ** 2)
+    error = np.mean((fit.predict(X[~train]) - y[~train]) ** 2)
     assert round(error, 3) == published["test_error"]
 
 
+def test_the_prostate_standard_errors(data_folder):
+    X, y, train, expected = prostate(data_folder)
+    fit, columns = sl.ols(X[train], y[train]), expected["table_3_2"]
+    found = {
+        "stderr": [fit.intercept_stderr, *fit.stderr],
+        "z": [fit.intercept_tvalue, *fit.tvalues],
+    }
+    for name, values in found.items():
+        assert np.round(values, 2).tolist() == columns["published"][name]
+        assert_close(values, columns["reproduced"][name], 1e-12)
+
+
+def test_the_prostate_ridge_column(data_folder):
+    X, y, train, expected = prostate(data_folder)
+    mean, column = y[train].mean(), expected["table_3_3_ridge"]
+    fit = sl.ridge(X[train], y[train] - mean, df=5, fit_intercept=False)  # As the book does it.
+    assert np.r_[mean, fit.coef].round(3).tolist() == column["published"]["coef"]
+    assert fit.alpha == pytest.approx(column["lam"], rel=1e-9)
+    error = np.mean((mean + fit.predict(X[~train]) - y[~train]) ** 2)
+    assert round(error, 3) == column["published"]["test_error"]
+
+
 def test_the_prostate_lasso_column(data_folder):
-    rows, expected = table(data_folder, "prostate")
-    X = (rows[:, :8] - rows[:, :8].mean(axis=0)) / rows[:, :8].std(axis=0, ddof=1)
-    train, column = rows[:, 9] == 1, expected["table_3_3_lasso"]
-    fit = sl.lasso(X[train], rows[train, 8], alpha=column["alpha"], standardize=True)
+    X, y, train, expected = prostate(data_folder)
+    column = expected["table_3_3_lasso"]
+    fit = sl.lasso(X[train], y[train], alpha=column["alpha"], standardize=True)
     assert terms(fit).round(3).tolist() == column["published"]["coef"]
     assert_close(fit, column["reproduced"]["coef"], 1e-7)
-    error = np.mean((fit.predict(X[~train]) - rows[~train, 8]) ** 2)
+    error = np.mean((fit.predict(X[~train]) - y[~train]) ** 2)
     assert round(error, 3) == column["published"]["test_error"]
 
 

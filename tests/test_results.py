@@ -1,6 +1,7 @@
 import copy
 import pickle
 import pickletools
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,11 +12,19 @@ from support import each_model, regression
 X, Y = regression(30, 8)
 
 FORMAT_1_FIELDS = {
-    sl.ols: {"rank"},
-    sl.ridge: {"alpha"},
+    sl.ols: {"rank", "retained"},
+    sl.ridge: {"alpha", "retained"},
+    sl.bayesian_ridge: {
+        "noise_variance",
+        "prior_variance",
+        "alpha",
+        "df",
+        "log_evidence",
+        "retained",
+    },
     sl.lasso: {"alpha", "l1_ratio", "duality_gap"},
-    sl.tls: {"correction_norm"},
-    sl.dls: {"correction_norm"},
+    sl.tls: {"correction_norm", "noise_scale", "retained"},
+    sl.dls: {"correction_norm", "noise_scale", "retained"},
 }
 COMMON_FIELDS = {"coef", "intercept", "rss", "r2", "n_samples", "feature_names", "method"}
 COMMON_FIELDS |= {"converged", "n_iter"}
@@ -51,8 +60,9 @@ def test_a_pickle_holds_everything_under_public_names(model, protocol):
     assert not [name for name in names if "snapline." in name]
 
 
-def test_a_result_holds_no_rows():
-    assert len(pickle.dumps(sl.ols(*regression(50_000, 8)))) < 1000
+@pytest.mark.parametrize("model", [*FORMAT_1_FIELDS, partial(sl.ols, cov="HC3")])
+def test_a_result_holds_no_rows(model):
+    assert len(pickle.dumps(model(*regression(50_000, 8)))) < 2500
 
 
 @pytest.mark.parametrize("model", FORMAT_1_FIELDS)

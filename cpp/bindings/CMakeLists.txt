@@ -15,6 +15,20 @@ set(flags_baseline "")
 set(flags_avx2 -march=x86-64-v3)
 set(flags_avx512 -march=x86-64-v4)
 
+set(sources
+    bayesian_ridge.cpp
+    convert.cpp
+    elastic_net.cpp
+    errors_in_variables.cpp
+    inference.cpp
+    least_squares.cpp
+    module.cpp
+    paths.cpp
+    pca.cpp
+    ridge.cpp
+    stored.cpp
+)
+
 # Each level is a module of its own: within one binary, the linker would merge their templates.
 foreach(level IN LISTS levels)
   if(NOT level IN_LIST all_levels)
@@ -24,8 +38,7 @@ foreach(level IN LISTS levels)
   target_compile_options(core_${level} PUBLIC ${flags_${level}})
 
   set(module _snapline_${level})
-  pybind11_add_module(${module} NO_EXTRAS convert.cpp elastic_net.cpp errors_in_variables.cpp
-                      least_squares.cpp module.cpp)
+  pybind11_add_module(${module} NO_EXTRAS ${sources})
   target_link_libraries(${module} PRIVATE core_${level})
   target_compile_definitions(
     ${module}

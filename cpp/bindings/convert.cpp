@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <string>
-#include <string_view>
+#include <unordered_map>
+
+#include "snapline/complex.h"
 
 namespace snapline::bindings {
 namespace {
@@ -37,10 +39,38 @@ ScalarType type_of(const py::dtype& dtype) {
 }
 
 /// A read-only copy of a column-major matrix, transposed; or of a vector, if `flat`.
-py::array frozen_copy(const double* values, Index rows, Index cols, bool flat) {
-  py::array_t<double> array = flat ? py::array_t<double>(rows) : py::array_t<double>({cols, rows});
-  std::copy_n(values, rows * cols, array.mutable_data());
+template <typename Matrix>
+py::array frozen_copy(const Matrix& values, bool flat) {
+  using Array = py::array_t<typename Matrix::Scalar>;
+  Array array = flat ? Array(values.size()) : Array({values.cols(), values.rows()});
+  std::copy_n(values.data(), values.size(), array.mutable_data());
   return frozen(std::move(array));
+}
+
+template <typename Scalar>
+Eigen::MatrixX<Scalar> transposed_copy(py::handle array) {
+  const auto values = array.cast<Contiguous<Scalar>>();
+  if (values.ndim() > 2) throw py::value_error("Expected at most two dimensions.");
+  if (values.ndim() < 2) return Eigen::MatrixX<Scalar>::Map(values.data(), values.size(), 1);
+  return Eigen::MatrixX<Scalar>::Map(values.data(), values.shape(1), values.shape(0));
+}
+
+bool is_complex_array(py::handle array) {
+  return py::reinterpret_borrow<py::array>(array).dtype().kind() == 'c';
+}
+
+const char* name_of(Warning::Code code) {
+  switch (code) {
+    case Warning::Code::kRankDeficient:
+      return "rank";
+    case Warning::Code::kEdgeOfGrid:
+      return "grid";
+    case Warning::Code::kDoubtfulErrors:
+      return "inference";
+    case Warning::Code::kNotConverged:
+      break;
+  }
+  return "convergence";
 }
 
 }  // namespace
@@ -51,6 +81,19 @@ py::array frozen(py::array array) {
   return array;
 }
 
+// The GIL guards the table.
+py::handle interned(const char* literal) {
+  static std::unordered_map<const char*, py::handle> strings;
+  py::handle& string = strings[literal];
+  if (!string) string = PyUnicode_InternFromString(literal);
+  if (!string) throw py::error_already_set();
+  return string;
+}
+
+std::optional<MatrixView> optional_view(py::handle values) {
+  return values.is_none() ? std::nullopt : std::optional(view_of(values));
+}
+
 MatrixView view_of(py::handle values) {
   if (!py::isinstance<py::array>(values)) throw py::type_error("Expected an array.");
   const auto array = py::reinterpret_borrow<py::array>(values);
@@ -58,11 +101,20 @@ MatrixView view_of(py::handle values) {
   if (!is_matrix && array.ndim() != 1) throw py::value_error("Expected one or two dimensions.");
   MatrixView view;
   view.data = static_cast<const std::byte*>(array.data());
-  view.type = type_of(array.dtype());
   view.rows = array.shape()[0];
   view.row_stride = array.strides()[0];
   view.cols = is_matrix ? array.shape()[1] : 1;
   view.col_stride = array.strides()[is_matrix ? 1 : 0];
+  if (!is_complex_array(array)) {
+    view.type = type_of(array.dtype());
+    return view;
+  }
+  if ((array.flags() & py::array::c_style) == 0 || array.itemsize() > 16) {
+    throw py::type_error("Expected complex64 or complex128 rows that are contiguous.");
+  }
+  view.cols *= 2;
+  view.col_stride = array.itemsize() / 2;
+  view.type = view.col_stride == sizeof(float) ? ScalarType::kFloat32 : ScalarType::kFloat64;
   return view;
 }
 
@@ -80,11 +132,10 @@ Predictors predictors_of(py::handle x) {
 }
 
 Call::Call(const py::tuple& arguments)
-    : data{predictors_of(arguments[0]), view_of(arguments[1])},
+    : data{predictors_of(arguments[0]), view_of(arguments[1]), optional_view(arguments[2])},
       execution(interruptible(arguments[3].cast<int>())),
-      single_target(py::reinterpret_borrow<py::array>(arguments[1]).ndim() == 1) {
-  if (!arguments[2].is_none()) data.sample_weight = view_of(arguments[2]);
-}
+      single_target(is_flat(arguments[1])),
+      is_complex(is_complex_array(arguments[1])) {}
 
 Execution interruptible(int threads) {
   return {threads, [] {
@@ -119,28 +170,58 @@ VectorXd to_vector(py::handle array) {
   return VectorXd::Map(values.data(), values.size());
 }
 
+MatrixXd to_matrix(py::handle array) {
+  const auto values = array.cast<py::array_t<double, py::array::f_style | py::array::forcecast>>();
+  if (values.ndim() != 2) throw py::value_error("Expected two dimensions.");
+  return MatrixXd::Map(values.data(), values.shape(0), values.shape(1));
+}
+
+MatrixXd to_coef(py::handle array) { return transposed_copy<double>(array); }
+
+ComplexFit to_complex_fit(py::handle coef, py::handle intercept) {
+  ComplexFit fit;
+  fit.coef = transposed_copy<std::complex<double>>(coef);
+  fit.intercept = transposed_copy<std::complex<double>>(intercept).reshaped();
+  return fit;
+}
+
+bool is_flat(py::handle array) { return array.cast<py::array>().ndim() == 1; }
+
+std::string_view to_text(py::handle value, const char* name) {
+  if (!py::isinstance<py::str>(value)) refuse_type(value, name, "a string");
+  return value.cast<std::string_view>();
+}
+
 Method to_method(py::handle value, Methods choices) {
-  if (!py::isinstance<py::str>(value)) refuse_type(value, "method", "a string");
-  return parse_method(value.cast<std::string_view>(), choices);
+  return parse_method(to_text(value, "method"), choices);
 }
 
 Fields::Fields(const std::vector<Warning>& warnings) {
   for (const Warning& warning : warnings) {
-    const bool is_rank = warning.code == Warning::Code::kRankDeficient;
-    warnings_.append(py::make_tuple(is_rank ? "rank" : "convergence", warning.message));
+    warnings_.append(py::make_tuple(name_of(warning.code), warning.message));
   }
 }
 
-Fields::Fields(const LinearFit& fit, bool single_target) : Fields(fit.warnings) {
-  single_target_ = single_target;
-  add("coef", frozen_copy(fit.coef.data(), fit.coef.rows(), fit.coef.cols(), single_target));
-  add_per_target("intercept", fit.intercept);
+template <typename Fit>
+void Fields::add_common(const Fit& fit) {
+  add("coef", frozen_copy(fit.coef, single_target_));
+  add("intercept", single_target_ ? py::cast(fit.intercept[0]) : frozen_copy(fit.intercept, true));
   add_per_target("rss", fit.rss);
   add_per_target("r2", fit.r2);
   add("n_samples", fit.n_samples);
   add("method", to_string(fit.method));
   add("converged", fit.converged);
   add("n_iter", fit.n_iter);
+}
+
+Fields::Fields(const LinearFit& fit, bool single_target) : Fields(fit.warnings) {
+  single_target_ = single_target;
+  add_common(fit);
+}
+
+Fields::Fields(const ComplexFit& fit, bool single_target) : Fields(fit.warnings) {
+  single_target_ = single_target;
+  add_common(fit);
 }
 
 Fields& Fields::add_per_target(const char* name, const VectorXd& values) {

@@ -1,6 +1,4 @@
-#include <limits>
-
-#include "convert.h"
+#include "paths.h"
 #include "snapline/elastic_net_cv.h"
 
 namespace snapline::bindings {
@@ -16,51 +14,6 @@ Options l1_options(const py::tuple& settings) {
   if (!settings[3].is_none()) options.penalty_factor = to_vector(settings[3]);
   options.tol = to_number(settings[4], "tol");
   options.max_iter = to_count(settings[5], "max_iter");
-  return options;
-}
-
-/// `init` is shaped as a fit's `coef`.
-std::optional<MatrixXd> to_init(py::handle init) {
-  if (init.is_none()) return std::nullopt;
-  const auto values = init.cast<Doubles>();
-  const Index targets = values.ndim() == 2 ? values.shape(0) : 1;
-  return MatrixXd::Map(values.data(), values.shape(values.ndim() - 1), targets);
-}
-
-AlphaGrid to_grid(py::handle alphas, py::handle eps) {
-  AlphaGrid grid;
-  grid.eps = to_number(eps, "eps");
-  if (py::isinstance<py::array>(alphas)) {
-    grid.values = to_vector(alphas);
-  } else {
-    grid.count = to_count(alphas, "alphas", "a count or a list of values");
-  }
-  return grid;
-}
-
-/// `cv` is a count, or a list of pairs of index arrays.
-CrossValidation to_cross_validation(py::handle cv, py::handle random_state, bool one_error) {
-  CrossValidation options;
-  if (one_error) options.rule = CrossValidation::Rule::kOneStandardError;
-  const Index seed = to_count(random_state, "random_state");
-  if (seed < 0 || seed > std::numeric_limits<std::uint32_t>::max()) {
-    throw py::value_error("random_state must be from 0 to 2**32 - 1, but is " +
-                          py::str(random_state).cast<std::string>() + ".");
-  }
-  options.seed = static_cast<std::uint32_t>(seed);
-  if (!py::isinstance<py::list>(cv)) {
-    options.folds = to_count(cv, "cv");
-    return options;
-  }
-  const auto to_rows = [](py::handle array) {
-    const auto rows = array.cast<Contiguous<Index>>();
-    return std::vector<Index>(rows.data(), rows.data() + rows.size());
-  };
-  std::vector<Split>& splits = options.splits.emplace();
-  for (const py::handle split : cv) {
-    const auto pair = split.cast<py::tuple>();
-    splits.push_back({to_rows(pair[0]), to_rows(pair[1])});
-  }
   return options;
 }
 
@@ -101,12 +54,8 @@ py::tuple outcome_of(const ElasticNetCvFit& fit, const VectorXd& l1_ratios) {
     }
     return frozen(std::move(rows));
   };
-  return fields_of(fit, true)
-      .add_array("alphas", curve.alphas)
-      .add_array("cv_mean", curve.mean)
-      .add_array("cv_se", curve.standard_error)
-      .add("alpha_min", curve.alphas[curve.at_min])
-      .add("alpha_1se", curve.alphas[curve.at_one_standard_error])
+  Fields fields = fields_of(fit, true);
+  return add_curve(fields, curve)
       .add_array("l1_ratios", l1_ratios)
       .add("alphas_by_ratio", by_ratio(&ErrorCurve::alphas))
       .add("cv_mean_by_ratio", by_ratio(&ErrorCurve::mean))
@@ -127,7 +76,7 @@ void bind_elastic_net(py::module_& module) {
     auto options = l1_options<ElasticNetOptions>(settings);
     options.alpha = to_number(alpha, "alpha");
     options.l1_ratio = to_number(l1_ratio, "l1_ratio");
-    options.init = to_init(init);
+    if (!init.is_none()) options.init = to_coef(init);
     return fields_of(run(elastic_net, call, options), call.single_target).finish();
   });
 
@@ -137,7 +86,7 @@ void bind_elastic_net(py::module_& module) {
     auto options = l1_options<LassoOptions>(settings);
     if (!alpha.is_none()) options.alpha = to_number(alpha, "alpha");
     if (!bound.is_none()) options.bound = to_number(bound, "bound");
-    options.init = to_init(init);
+    if (!init.is_none()) options.init = to_coef(init);
     return fields_of(run(lasso, call, options), call.single_target).finish();
   });
 

@@ -1,8 +1,8 @@
 #include <algorithm>
 #include <exception>
-#include <memory>
 
 #include "convert.h"
+#include "snapline/complex.h"
 
 namespace snapline::bindings {
 namespace {
@@ -13,17 +13,15 @@ py::array predictions(py::handle x, const Coef& coef, const Doubles& intercept, 
                       bool flat) {
   const Predictors view = predictors_of(x);
   const Eigen::Map<const VectorXd> offsets(intercept.data(), intercept.size());
-  auto result = std::make_unique<MatrixXd>();
-  {
-    const py::gil_scoped_release released;
-    *result = predict(view, coef, offsets, interruptible(threads));
-  }
-  const double* values = result->data();
-  const py::capsule owner(result.release(), [](void* matrix) {
-    std::default_delete<MatrixXd>()(static_cast<MatrixXd*>(matrix));
-  });
-  if (flat) return py::array_t<double>(view.rows(), values, owner);
-  return py::array_t<double, py::array::f_style>({view.rows(), offsets.size()}, values, owner);
+  return to_array(released([&] { return predict(view, coef, offsets, interruptible(threads)); }),
+                  flat);
+}
+
+py::array predict_complex(py::handle x, py::handle coef, py::handle intercept, int threads) {
+  const MatrixView view = view_of(x);
+  const ComplexFit fit = to_complex_fit(coef, intercept);
+  return to_array(released([&] { return fit.predict(view, interruptible(threads)); }),
+                  is_flat(coef));
 }
 
 /// `coef` is (targets, p), and the result (rows, targets).
@@ -68,9 +66,15 @@ PYBIND11_MODULE(SNAPLINE_MODULE, module) {
   namespace bindings = snapline::bindings;
   pybind11::register_local_exception_translator(bindings::translate_errors);
   bindings::bind_least_squares(module);
+  bindings::bind_inference(module);
+  bindings::bind_ridge(module);
+  bindings::bind_bayesian_ridge(module);
+  bindings::bind_pca(module);
+  bindings::bind_paths(module);
   bindings::bind_elastic_net(module);
   bindings::bind_errors_in_variables(module);
   module.def("predict", bindings::predict_rows);
+  module.def("predict_complex", bindings::predict_complex);
   module.def("predict_path", bindings::predict_path);
   module.attr("VERSION") = SNAPLINE_VERSION;
   module.attr("COMPILER") = SNAPLINE_COMPILER;

@@ -21,6 +21,7 @@ function(snapline_add_core target)
       data/regression.cpp
       data/residuals.cpp
       data/rounding.cpp
+      data/row_map.cpp
       data/scaling.cpp
       data/sparse.cpp
       data/sparse_design.cpp
@@ -34,33 +35,47 @@ function(snapline_add_core target)
       kernels/products.cpp
       kernels/team.cpp
       models/alpha_grid.cpp
+      models/bayesian_ridge.cpp
       models/common.cpp
+      models/complex.cpp
       models/cross_validation.cpp
+      models/diagnostics.cpp
       models/elastic_net.cpp
       models/elastic_net_cv.cpp
       models/elastic_net_path.cpp
       models/errors_in_variables.cpp
       models/folds.cpp
+      models/inference.cpp
       models/l1_fit.cpp
       models/least_squares.cpp
       models/method.cpp
+      models/pca.cpp
       models/predict.cpp
+      models/retained.cpp
+      models/ridge_analysis.cpp
+      models/ridge_cv.cpp
+      models/ridge_path.cpp
+      models/robust.cpp
       models/test_error.cpp
+      models/tikhonov.cpp
       models/unit_problem.cpp
       solvers/active_set.cpp
       solvers/active_set_dependence.cpp
       solvers/active_set_steps.cpp
+      solvers/axes.cpp
       solvers/bound.cpp
       solvers/column_basis.cpp
       solvers/coordinate_descent.cpp
       solvers/data_least_squares.cpp
+      solvers/decomposition.cpp
       solvers/dual_newton.cpp
-      solvers/eigensolver.cpp
+      solvers/eigensystem.cpp
       solvers/errors_in_variables.cpp
       solvers/exact_solver.cpp
       solvers/least_squares_gram.cpp
       solvers/least_squares_iterative.cpp
       solvers/least_squares_qr.cpp
+      solvers/leave_one_out.cpp
       solvers/path.cpp
       solvers/pivoted_qr.cpp
       solvers/refinement.cpp

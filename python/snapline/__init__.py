@@ -1,29 +1,52 @@
 """Linear models that are right by default and fast."""
 
+from snapline._bayesian_ridge import BayesianRidgeFit, bayesian_ridge
 from snapline._config import get_num_threads, set_num_threads, show_config
 from snapline._elastic_net import ElasticNetFit, elastic_net, lasso, soft_threshold
 from snapline._elastic_net_cv import ElasticNetCvFit, elastic_net_cv, lasso_cv
-from snapline._errors import ConvergenceWarning, NoSolutionError, RankWarning
+from snapline._errors import (
+    ConvergenceWarning,
+    GridWarning,
+    InferenceWarning,
+    NoSolutionError,
+    RankWarning,
+)
 from snapline._errors_in_variables import DlsFit, TlsFit, dls, tls
 from snapline._extension import native as _native
-from snapline._least_squares import OlsFit, RidgeFit, ols, ridge
+from snapline._inference import ContrastTest
+from snapline._least_squares import Diagnostics, OlsFit, ols
 from snapline._paths import ElasticNetPath, elastic_net_path, lasso_path
+from snapline._pca import PcaFit, pca
 from snapline._result import LinearFit
+from snapline._ridge import RidgeFit, difference_operator, ridge, tikhonov
+from snapline._ridge_path import RidgeCvFit, RidgePath, ridge_cv, ridge_path
+from snapline._summary import Summary
 
 __version__: str = _native.VERSION
 
 __all__ = [
+    "BayesianRidgeFit",
+    "ContrastTest",
     "ConvergenceWarning",
+    "Diagnostics",
     "DlsFit",
     "ElasticNetCvFit",
     "ElasticNetFit",
     "ElasticNetPath",
+    "GridWarning",
+    "InferenceWarning",
     "LinearFit",
     "NoSolutionError",
     "OlsFit",
+    "PcaFit",
     "RankWarning",
+    "RidgeCvFit",
     "RidgeFit",
+    "RidgePath",
+    "Summary",
     "TlsFit",
+    "bayesian_ridge",
+    "difference_operator",
     "dls",
     "elastic_net",
     "elastic_net_cv",
@@ -33,10 +56,14 @@ __all__ = [
     "lasso_cv",
     "lasso_path",
     "ols",
+    "pca",
     "ridge",
+    "ridge_cv",
+    "ridge_path",
     "set_num_threads",
     "show_config",
     "soft_threshold",
+    "tikhonov",
     "tls",
 ]
 

@@ -11,3 +11,11 @@ class RankWarning(UserWarning):
 
 class ConvergenceWarning(UserWarning):
     """A solver stopped before it met its tolerance."""
+
+
+class GridWarning(ConvergenceWarning):
+    """The best alpha is at the edge of the grid, so a better one may lie beyond it."""
+
+
+class InferenceWarning(UserWarning):
+    """The standard errors rest on too little: few clusters, or rows that fit themselves."""

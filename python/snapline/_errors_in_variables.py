@@ -2,51 +2,115 @@
 
 from __future__ import annotations
 
-from typing import Literal
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from snapline._config import get_num_threads
 from snapline._extension import native
-from snapline._inputs import Matrix, as_call
-from snapline._result import LinearFit
+from snapline._frames import column_names
+from snapline._inference import InferredFit
+from snapline._inputs import Matrix, as_call, as_vector
+from snapline._result import Floats
+from snapline._summary import Summary, number, summarise
+
+if TYPE_CHECKING:
+    from snapline._snapline_baseline import Inference
+
+Columns: TypeAlias = int | str | Iterable[int | str]
 
 
-class TlsFit(LinearFit, shown=("correction_norm",)):
-    """The result of `tls`: a `LinearFit`, with `coef`, `intercept` and so on.
+class ErrorsInVariablesFit(InferredFit):
+    """A `LinearFit` that corrects X, with `stderr`, `conf_int`, `summary` and the like.
+
+    Those follow Fuller's large-sample formula, for independent, normal errors whose variances are
+    inverse to the weights. Complex fits have none.
 
     Attributes:
-        correction_norm: The Frobenius norm of the weighted correction to X and y.
+        correction_norm: The Frobenius norm of the weighted correction, with each column over its
+            noise scale.
+        noise_scale: For each column of X, and then y, the size of its errors; 0 if it is exact.
     """
 
     correction_norm: float
+    noise_scale: Floats
+
+    _title: ClassVar[str]
+
+    def _infer(self) -> Inference:
+        return native.corrected_inference(vars(self), get_num_threads())
+
+    def corrections(self, X: Matrix, y: ArrayLike) -> tuple[Floats, Floats]:
+        """Return the smallest (dX, dy) for which ``predict(X + dX)`` is ``y + dy``.
+
+        They have the shapes of X and y, with a frame's columns in the order of the fit.
+        """
+        call = self._as_call(X, y, None)
+        of_x, of_y = native.corrections(vars(self), call)
+        return of_x[:, 0] if getattr(call[0], "ndim", 2) == 1 else of_x, of_y.reshape(call[1].shape)
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """Return the table of coefficients: text, which a notebook shows as HTML."""
+        df = self._inference.degrees_of_freedom()
+        facts = [
+            ("Standard errors", f"large-sample, with t on {df:,} degrees of freedom"),
+            ("Correction norm", number(self.correction_norm)),
+        ]
+        return summarise(self, self._title, [facts], level)
 
 
-class DlsFit(LinearFit, shown=("correction_norm", "converged")):
-    """The result of `dls`: a `LinearFit`, with `coef`, `intercept` and so on.
+class TlsFit(ErrorsInVariablesFit, shown=("correction_norm",)):
+    """The result of `tls`."""
 
-    Attributes:
-        correction_norm: The Frobenius norm of the weighted correction to X.
-        converged, n_iter: Whether it met ``tol``, and in how many steps.
-    """
+    _title = "Total least squares"
 
-    correction_norm: float
+
+class DlsFit(ErrorsInVariablesFit, shown=("correction_norm", "converged")):
+    """The result of `dls`. Its correction to y is zero."""
+
+    _title = "Data least squares"
+
+
+def _as_positions(columns: Columns, X: Matrix) -> list[Any]:
+    """Look up the names among ``exact_columns``. The extension checks the positions."""
+    listed = (
+        list(columns)
+        if isinstance(columns, Iterable) and not isinstance(columns, str)
+        else [columns]
+    )
+    for k, column in enumerate(listed):
+        if isinstance(column, bool | np.bool_):
+            raise TypeError("exact_columns must list positions or names, not be a mask.")
+        if isinstance(column, str):
+            if column not in (names := column_names(X) or ()):
+                raise ValueError(f"exact_columns has {column!r:.40}, but X has no such column.")
+            listed[k] = names.index(column)
+    return listed
 
 
 def tls(
     X: Matrix,
     y: ArrayLike,
     *,
+    exact_columns: Columns = (),
+    noise_scale: ArrayLike | None = None,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
     method: Literal["auto", "eigen", "svd"] = "auto",
 ) -> TlsFit:
     """Find the smallest correction to X and y that makes the model fit exactly.
 
-    The errors of all columns are taken to be of equal size, so the answer depends on their units.
+    Without ``noise_scale``, the errors of all columns are taken to be of equal size, so the answer
+    depends on their units.
 
     Args:
-        X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
+        X: The predictors, (n, p), dense or sparse, real or complex. A 1-D X is one column.
         y: The target, (n,).
+        exact_columns: The positions or names of columns of X that have no errors.
+        noise_scale: The standard deviation of the errors in each column of X and then in y, up to
+            a common factor. With one predictor, this is Deming regression.
         fit_intercept: Whether to fit an intercept, whose column takes no correction.
         sample_weight: A non-negative weight for each row's squared correction.
         method: "auto" takes the eigensolver where the Gram matrix is accurate enough, and the SVD
@@ -55,13 +119,17 @@ def tls(
     Raises:
         NoSolutionError: If there is no smallest correction, or more than one.
     """
-    return TlsFit._from_native(native.tls(as_call(X, y, sample_weight), fit_intercept, method), X)
+    call = as_call(X, y, sample_weight, may_be_complex=True)
+    scales = None if noise_scale is None else as_vector(noise_scale, "noise_scale")
+    exact = _as_positions(exact_columns, X)
+    return TlsFit._from_native(native.tls(call, fit_intercept, method, exact, scales), X)
 
 
 def dls(
     X: Matrix,
     y: ArrayLike,
     *,
+    exact_columns: Columns = (),
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
     method: Literal["alternating"] = "alternating",
@@ -74,8 +142,9 @@ def dls(
     equal size, so the answer depends on their units.
 
     Args:
-        X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
+        X: The predictors, (n, p), dense or sparse, real or complex. A 1-D X is one column.
         y: The target, (n,), which is taken as exact.
+        exact_columns: The positions or names of columns of X that have no errors.
         fit_intercept: Whether to fit an intercept, whose column takes no correction.
         sample_weight: A non-negative weight for each row's squared correction.
         method: Safeguarded alternating minimisation.
@@ -86,5 +155,7 @@ def dls(
     Raises:
         NoSolutionError: If there is no smallest correction, or more than one.
     """
-    outcome = native.dls(as_call(X, y, sample_weight), fit_intercept, method, tol, max_iter)
+    call = as_call(X, y, sample_weight, may_be_complex=True)
+    exact = _as_positions(exact_columns, X)
+    outcome = native.dls(call, fit_intercept, method, exact, tol, max_iter)
     return DlsFit._from_native(outcome, X)

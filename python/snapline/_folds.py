@@ -22,7 +22,7 @@ CrossValidation: TypeAlias = int | Splitter | Iterable[tuple[ArrayLike, ArrayLik
 Rule: TypeAlias = Literal["min", "1se"]
 
 
-def as_folds(cv: CrossValidation, X: object, y: object, groups: Any, rows: int) -> "Folds":
+def as_folds(cv: CrossValidation | str, X: object, y: object, groups: Any, rows: int) -> "Folds":
     """Return a count as it is, and anything else as a list of (train, test) row numbers."""
     if isinstance(cv, type):
         raise TypeError(f"cv must be a splitter, not its class: pass {cv.__name__}().")

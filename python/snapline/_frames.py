@@ -29,14 +29,16 @@ def is_sparse_frame(values: object) -> bool:
     return all(str(getattr(dtype, "fill_value", "")) in ("0", "0.0", "False") for dtype in dtypes)
 
 
-def in_fitted_order(X: Any, names: tuple[str, ...] | None) -> Any:
+def in_fitted_order(X: Any, names: tuple[str, ...] | None, argument: str = "X") -> Any:
     """Return a data frame's columns of these names. Anything else goes by position."""
     if names is None or (labels := column_labels(X)) is None:
         return X
     by_name = {str(label): label for label in labels}
     for name in names:
         if name not in by_name:
-            raise ValueError(f"X lacks the column {name!r}, on which the model was fitted.")
+            raise ValueError(
+                f"{argument} lacks the column {name!r}, on which the model was fitted."
+            )
     chosen = [by_name[name] for name in names]
     return X.select(chosen) if hasattr(type(X), "select") else X[chosen]
 

@@ -30,13 +30,66 @@ Matrix: TypeAlias = ArrayLike | SparseMatrix
 _READ_IN_PLACE = frozenset(np.dtype(code) for code in "?bhilqBHILQefd")
 
 
-def as_call(X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None) -> Call:
+class _ComplexError(TypeError):
+    """An argument is complex. Callers that can take that catch it."""
+
+
+def as_call(
+    X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, may_be_complex: bool = False
+) -> Call:
     """Return the arguments that every model of the extension takes first."""
     weights = None if sample_weight is None else as_array(sample_weight, "sample_weight")
-    call = as_predictors(X), as_array(y, "y"), weights, get_num_threads()
+    try:
+        call = as_predictors(X), as_array(y, "y"), weights, get_num_threads()
+    except _ComplexError as error:
+        if not may_be_complex:
+            raise TypeError(*error.args) from None
+        return as_complex_call(X, y, sample_weight)
     if call[0] is not X or call[1] is not y:
         require_aligned({"X": X, "y": y, "sample_weight": sample_weight})
     return call
+
+
+def as_complex_call(X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None) -> Call:
+    require_aligned({"X": X, "y": y, "sample_weight": sample_weight})
+    return as_complex(X, "X"), as_complex(y, "y"), as_weights(sample_weight, X), get_num_threads()
+
+
+def as_complex(values: Any, name: str) -> NDArray[Any]:
+    """Return contiguous rows of complex numbers, which keep the precision that they had."""
+    if _is_sparse(values):
+        raise TypeError(f"{name} must be dense if the data are complex. Use .toarray().")
+    array = as_array(values, name, may_be_complex=True)
+    is_single = array.dtype.char in "efF"
+    return np.ascontiguousarray(array, np.complex64 if is_single else np.complex128)
+
+
+def as_weights(sample_weight: ArrayLike | None, X: object) -> NDArray[Any] | None:
+    if sample_weight is None:
+        return None
+    require_aligned({"X": X, "sample_weight": sample_weight})
+    return as_array(sample_weight, "sample_weight")
+
+
+def as_labels(values: ArrayLike, name: str, X: object, y: object) -> NDArray[Any]:
+    """Return integers that are equal where the labels are."""
+    require_aligned({"X": X, "y": y, name: values})
+    # In a list, NumPy would turn numbers and NaN into text if there were any text beside them.
+    labels = np.asanyarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if labels.ndim != 1:
+        raise ValueError(f"{name} must have one label for each row, but has shape {labels.shape}.")
+    if type(labels) is np.ndarray and labels.dtype.kind in "biu":
+        return labels.astype(np.int64, copy=False)
+    first_rows: dict[Any, int] = {}
+    numbers = [first_rows.setdefault(label, row) for row, label in enumerate(labels.tolist())]
+    for label, row in first_rows.items():
+        if label is None or str(label != label) != "False":  # pandas' NA is neither true nor false.
+            raise ValueError(f"{name} has a missing label in row {row}.")
+    return np.array(numbers, np.int64)
+
+
+def as_dense(values: Any, name: str) -> NDArray[Any]:
+    return as_array(values.toarray() if _is_sparse(values) else values, name)
 
 
 def as_predictors(X: Matrix) -> Predictors:
@@ -83,13 +136,13 @@ def as_number_or_vector(values: Any, name: str) -> Any:
     return as_vector(values, name)
 
 
-def as_array(values: ArrayLike, name: str) -> NDArray[Any]:
+def as_array(values: ArrayLike, name: str, may_be_complex: bool = False) -> NDArray[Any]:
     """Return one or two dimensions of real numbers, without a copy if they are that already."""
     if type(values) is np.ndarray and values.dtype in _READ_IN_PLACE and 0 < values.ndim < 3:
         return values
 
     if labels := column_labels(values):
-        return _from_frame(values, labels, name)
+        return _from_frame(values, labels, name, may_be_complex)
     if str(getattr(values, "dtype", "")) == "category":
         raise ValueError(f"{name} holds categories. Encode them as numbers first.")
 
@@ -108,21 +161,23 @@ def as_array(values: ArrayLike, name: str) -> NDArray[Any]:
     if not 0 < array.ndim < 3:
         rule = "one or two dimensions" if array.ndim else "a value for each row"
         raise ValueError(f"{name} must have {rule}, but has shape {array.shape}.")
-    if array.dtype.kind not in "biufOSUT":
-        raise TypeError(f"{name} must hold real numbers, but its dtype is {array.dtype}.")
+    is_complex = array.dtype.kind == "c"
+    if array.dtype.kind not in "biufOSUT" and not (is_complex and may_be_complex):
+        error_type = _ComplexError if is_complex else TypeError
+        raise error_type(f"{name} must hold real numbers, but its dtype is {array.dtype}.")
 
     if mask := _first_masked(values):
         raise ValueError(f"{name} has a masked value in {_place(mask)}. Drop or fill such rows.")
     if array.dtype.kind in "OSUT":
         return _from_objects(np.asarray(values, dtype=object), name)
-    if array.dtype in _READ_IN_PLACE:
+    if array.dtype in _READ_IN_PLACE or is_complex:
         return array
     native_order = array.dtype.newbyteorder("=")
     with np.errstate(over="ignore"):  # What overflows is then refused as an infinity.
         return array.astype(native_order if native_order in _READ_IN_PLACE else np.float64)
 
 
-def _from_frame(frame: Any, labels: list[Any], name: str) -> NDArray[Any]:
+def _from_frame(frame: Any, labels: list[Any], name: str, may_be_complex: bool) -> NDArray[Any]:
     if repeated := [label for label, count in Counter(map(str, labels)).items() if count > 1]:
         raise ValueError(f"{name} has more than one column named {repeated[0]!r}.")
 
@@ -130,7 +185,8 @@ def _from_frame(frame: Any, labels: list[Any], name: str) -> NDArray[Any]:
     dtypes = set(getattr(frame, "dtypes", ()))
     if len(dtypes) == 1 and any(isinstance(d, np.dtype) and d in _READ_IN_PLACE for d in dtypes):
         return as_array(np.asarray(frame), name)
-    return np.array([as_array(frame[label], f"{name}[{label!r}]") for label in labels]).T
+    columns = [as_array(frame[label], f"{name}[{label!r}]", may_be_complex) for label in labels]
+    return np.array(columns).T
 
 
 def _place(index: tuple[int, ...]) -> str:

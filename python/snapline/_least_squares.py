@@ -1,18 +1,58 @@
-"""Ordinary least squares and ridge regression."""
+"""Ordinary least squares."""
 
 from __future__ import annotations
 
-from typing import Literal
+from typing import TYPE_CHECKING, Any, Literal
 
+import numpy as np
 from numpy.typing import ArrayLike
 
+from snapline._config import get_num_threads
 from snapline._extension import native
-from snapline._inputs import Matrix, as_call
-from snapline._result import LinearFit
+from snapline._inference import InferredFit
+from snapline._inputs import Matrix, as_call, as_labels
+from snapline._result import Floats, PerTarget, Result, lazy
+from snapline._summary import Summary, number, probability, summarise
+
+if TYPE_CHECKING:
+    from snapline._snapline_baseline import Inference
 
 
-class OlsFit(LinearFit, shown=("rank",)):
-    """The result of `ols`: a `LinearFit`, with `coef`, `intercept` and so on.
+class Diagnostics(Result):
+    """The result of a fit's `diagnostics`. With k targets, the residuals and distances are (n, k).
+
+    Where the leverage is 1, the row fits itself, and only its plain residual is not NaN.
+
+    Attributes:
+        leverage: The diagonal of the hat matrix.
+        residuals: y less its prediction.
+        standardized_residuals: Each over its standard error.
+        studentized_residuals: The same with sigma from the other rows, so t distributed.
+        cooks_distance: How far the fit would move without the row.
+        vif: For each column, 1 / (1 - R^2) on the others; infinite if it depends on them.
+        feature_names: As in the fit.
+    """
+
+    leverage: Floats
+    residuals: Floats
+    standardized_residuals: Floats
+    studentized_residuals: Floats
+    cooks_distance: Floats
+    vif: Floats
+
+    _shown = ("leverage", "studentized_residuals", "cooks_distance", "vif")
+
+
+def _statistic(name: str, meaning: str) -> Any:
+    return property(lambda fit: fit._statistics[name], doc=meaning)
+
+
+class OlsFit(InferredFit, shown=("rank",)):
+    """The result of `ols`: a `LinearFit`, with `stderr`, `conf_int`, `summary` and the like.
+
+    Weights are precisions: n below is ``n_samples``, W the sum of the weights, and m the rank plus
+    1 for an intercept. Under ``positive``, on complex data, and on a sparse X of over 2,000
+    columns, there is no inference, and asking for it raises `ValueError`.
 
     Attributes:
         rank: The rank of the columns of X, centred if there is an intercept. It is None if it is
@@ -21,17 +61,112 @@ class OlsFit(LinearFit, shown=("rank",)):
 
     rank: int | None
 
+    df_resid: int = _statistic("df_resid", "n - m.")
+    sigma: PerTarget = _statistic("sigma", "The root of RSS / (n - m): the noise at a weight of 1.")
+    adjusted_r2: PerTarget = _statistic("adjusted_r2", "r2, with each sum over its df.")
+    log_likelihood: PerTarget = _statistic("log_likelihood", "At its maximum, for normal noise.")
+    aic: PerTarget = _statistic("aic", "2 m - 2 log_likelihood.")
+    bic: PerTarget = _statistic("bic", "m log(n) - 2 log_likelihood.")
+    train_error: PerTarget = _statistic("train_error", "RSS / W.")
+    expected_test_error: PerTarget = _statistic(
+        "expected_test_error", "train_error + 2 sigma^2 m / W, for new noise at the same rows."
+    )
 
-class RidgeFit(LinearFit, shown=("alpha",)):
-    """The result of `ridge`: a `LinearFit`, with `coef`, `intercept` and so on, and `alpha`."""
+    def _infer(self) -> Inference:
+        return native.ols_inference(vars(self), get_num_threads())
 
-    alpha: float
+    @lazy
+    def _statistics(self) -> dict[str, Any]:
+        return native.ols_statistics(vars(self))
+
+    @property
+    def cov_type(self) -> str:
+        """The kind of covariance that the errors and tests use: ``cov``, or "cluster"."""
+        return str((self.retained or {}).get("covariance", "classical"))
+
+    @lazy
+    def f_statistic(self) -> PerTarget:
+        """Of the test that X explains nothing. NaN if there are too few clusters to test it."""
+        return self._by_target(self._inference.f_statistic(get_num_threads()))
+
+    @lazy
+    def f_pvalue(self) -> PerTarget:
+        return self._by_target(self._upper_tail(np.atleast_1d(self.f_statistic), self.rank or 0))
+
+    @lazy
+    def condition_number(self) -> float:
+        """Of the centred columns scaled to unit norm; infinite if they are dependent."""
+        return self._inference.condition_number(get_num_threads())
+
+    def predict_interval(
+        self,
+        X: Matrix,
+        kind: Literal["observation", "mean"] = "observation",
+        level: float = 0.95,
+        *,
+        sample_weight: ArrayLike | None = None,
+    ) -> Floats:
+        """Return an interval around each prediction, (rows, 2); with k targets, (rows, k, 2).
+
+        It is infinite for a row that breaks a dependence that the fitted columns had.
+
+        Args:
+            kind: Whether it is to hold a new observation, or the mean of such.
+            level: The share of cases in which it does.
+            sample_weight: The weight of each new observation; 1 by default.
+        """
+        return self._prediction_interval(X, kind, level, sample_weight)
+
+    def diagnostics(
+        self, X: Matrix, y: ArrayLike, *, sample_weight: ArrayLike | None = None
+    ) -> Diagnostics:
+        """Return the leverage and influence of each row. Pass the data that were fitted."""
+        fields = native.ols_diagnostics(vars(self), self._as_call(X, y, sample_weight))
+        return Diagnostics._from_fields(fields | {"feature_names": self.feature_names})
+
+    def summary(self, level: float = 0.95) -> Summary:
+        """Return the table of coefficients and statistics: text, which a notebook shows as HTML."""
+        kept = self.retained or {}
+        df = self._inference.degrees_of_freedom()
+        errors = {
+            "HAC": f"HAC, up to lag {kept.get('lags', 0)}",
+            "cluster": f"clustered in {df + 1:,} groups, with t on {df:,} degrees of freedom",
+        }.get(self.cov_type, self.cov_type)
+
+        def facts(k: int) -> list[tuple[str, str]]:
+            def value(name: str) -> float:
+                return float(np.atleast_1d(getattr(self, name))[k])
+
+            criteria = f"AIC {value('aic'):.1f}, BIC {value('bic'):.1f}"
+            return [
+                ("Standard errors", errors),
+                (
+                    "Residual SD",
+                    f"{number(value('sigma'))} on {self.df_resid:,} degrees of freedom",
+                ),
+                (
+                    "R-squared" if kept["has_intercept"] else "R-squared about 0",
+                    f"{number(value('r2'))}, adjusted {number(value('adjusted_r2'))}",
+                ),
+                (
+                    f"F({self.rank}, {df})",
+                    f"{number(value('f_statistic'))}, p-value {probability(value('f_pvalue'))}",
+                ),
+                ("Log-likelihood", f"{value('log_likelihood'):.1f}, {criteria}"),
+                ("Condition number", f"{number(self.condition_number, 3)}, on scaled columns"),
+            ]
+
+        targets = range(len(np.atleast_2d(self.coef)))
+        return summarise(self, "Least squares", [facts(k) for k in targets], level)
 
 
 def ols(
     X: Matrix,
     y: ArrayLike,
     *,
+    cov: Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster"] = "classical",
+    lags: int | None = None,
+    cluster: ArrayLike | None = None,
     positive: bool = False,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
@@ -45,8 +180,12 @@ def ols(
     dependent, the result is the minimiser of least norm, with a `RankWarning` that names them.
 
     Args:
-        X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
+        X: The predictors, (n, p), dense or sparse, real or complex. A 1-D X is one column.
         y: The target, (n,), or several, (n, k).
+        cov: What the standard errors allow for. "HC0" to "HC3": unequal variances, with growing
+            small-sample corrections. "HAC": correlation between nearby rows too.
+        lags: For "HAC", how many rows apart the errors may be correlated.
+        cluster: A label of any type for each row. Errors may be correlated within a cluster.
         positive: Whether to keep every coefficient at 0 or above.
         fit_intercept: Whether to fit an intercept.
         sample_weight: A non-negative weight for each row.
@@ -57,41 +196,7 @@ def ols(
     Raises:
         NoSolutionError: If "cholesky" was asked for and would be inaccurate.
     """
+    call = as_call(X, y, sample_weight, may_be_complex=True)
+    labels = None if cluster is None else as_labels(cluster, "cluster", X, y)
     settings = fit_intercept, method, positive, tol, max_iter
-    return OlsFit._from_native(native.ols(as_call(X, y, sample_weight), settings), X)
-
-
-def ridge(
-    X: Matrix,
-    y: ArrayLike,
-    *,
-    alpha: float = 1.0,
-    standardize: bool = False,
-    positive: bool = False,
-    fit_intercept: bool = True,
-    sample_weight: ArrayLike | None = None,
-    method: Literal["auto", "cholesky", "qr", "svd"] = "auto",
-    tol: float = native.OLS_TOL,
-    max_iter: int = native.OLS_MAX_ITER,
-) -> RidgeFit:
-    """Minimise ``RSS + alpha * |coef|^2``.
-
-    Args:
-        X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
-        y: The target, (n,), or several, (n, k).
-        alpha: The weight of the penalty; 0 gives `ols`.
-        standardize: Whether to penalise each coefficient times its column's standard deviation.
-            The result is still in the units of the data.
-        positive: Whether to keep every coefficient at 0 or above.
-        fit_intercept: Whether to fit an intercept, which is never penalised.
-        sample_weight: A non-negative weight for each row.
-        method: "auto" takes Cholesky where that is accurate, and QR elsewhere. On a sparse X of
-            over 2,000 columns it takes conjugate gradients.
-        tol, max_iter: When conjugate gradients, or a fit under ``positive``, stop.
-
-    Raises:
-        NoSolutionError: If "cholesky" was asked for and would be inaccurate.
-    """
-    settings = fit_intercept, method, positive, tol, max_iter
-    outcome = native.ridge(as_call(X, y, sample_weight), settings, alpha, standardize)
-    return RidgeFit._from_native(outcome, X)
+    return OlsFit._from_native(native.ols(call, settings, cov, lags, labels), X)

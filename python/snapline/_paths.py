@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -11,13 +11,10 @@ from snapline._config import get_num_threads
 from snapline._elastic_net import MAX_ITER, TOL, ElasticNetFit, l1_settings
 from snapline._extension import native
 from snapline._inputs import Matrix, as_call, as_number_or_vector
-from snapline._result import Result
-
-if TYPE_CHECKING:
-    from collections.abc import Iterator
+from snapline._result import Path, lazy
 
 
-class ElasticNetPath(Result):
+class ElasticNetPath(Path[ElasticNetFit]):
     """The fits at descending alphas. ``path[i]`` is one of them, as an `ElasticNetFit`.
 
     Attributes:
@@ -28,14 +25,9 @@ class ElasticNetPath(Result):
         coef_starts, coef_columns, coef_values: The non-zero coefficients, as in a CSR matrix.
     """
 
-    alphas: NDArray[np.float64]
-    intercepts: NDArray[np.float64]
-    rss: NDArray[np.float64]
-    r2: NDArray[np.float64]
     duality_gaps: NDArray[np.float64]
     n_iters: NDArray[np.int64]
     l1_ratio: float
-    n_samples: int
     n_features: int
     unconverged: NDArray[np.int64]
     coef_starts: NDArray[np.int32]
@@ -44,15 +36,12 @@ class ElasticNetPath(Result):
 
     _shown = ("alphas", "df", "l1_ratio", "converged")
 
-    @property
+    @lazy
     def coefs(self) -> NDArray[np.float64]:
         """The coefficients as a dense array, (alphas, p), which is made on first use."""
-        if "_coefs" not in vars(self):
-            coefs = np.zeros((len(self), self.n_features))
-            coefs[np.repeat(np.arange(len(self)), self.df), self.coef_columns] = self.coef_values
-            coefs.flags.writeable = False
-            vars(self)["_coefs"] = coefs
-        return np.asarray(vars(self)["_coefs"])
+        coefs = np.zeros((len(self), self.n_features))
+        coefs[np.repeat(np.arange(len(self)), self.df), self.coef_columns] = self.coef_values
+        return coefs
 
     @property
     def sparse_coefs(self) -> Any:
@@ -78,37 +67,19 @@ class ElasticNetPath(Result):
         coefs = self.n_features, self.coef_starts, self.coef_columns, self.coef_values
         return native.predict_path(rows, *coefs, self.intercepts, get_num_threads())
 
-    def __len__(self) -> int:
-        return len(self.alphas)
-
-    def __iter__(self) -> Iterator[ElasticNetFit]:
-        return (self[i] for i in range(len(self)))
-
-    def __getitem__(self, position: int) -> ElasticNetFit:
-        if not isinstance(position, int | np.integer):
-            raise TypeError(f"A path is indexed by one position, not by {position!r:.40}.")
-        if not -len(self) <= position < len(self):
-            raise IndexError(f"The path has {len(self)} fits, so there is none at {position}.")
-        i = int(position) % len(self)
+    def _fit_at(self, i: int) -> ElasticNetFit:
         stored = slice(*self.coef_starts[i : i + 2])
         coef = np.zeros(self.n_features)
         coef[self.coef_columns[stored]] = self.coef_values[stored]
-        coef.flags.writeable = False
-        fields = {
+        fields = self._common_fields(i) | {
             "coef": coef,
-            "intercept": float(self.intercepts[i]),
-            "rss": float(self.rss[i]),
-            "r2": float(self.r2[i]),
-            "n_samples": self.n_samples,
-            "feature_names": self.feature_names,
             "method": "coordinate_descent",
             "converged": i not in self.unconverged,
             "n_iter": int(self.n_iters[i]),
-            "alpha": float(self.alphas[i]),
             "l1_ratio": self.l1_ratio,
             "duality_gap": float(self.duality_gaps[i]),
         }
-        return ElasticNetFit._from_fields(fields)
+        return ElasticNetFit._frozen(fields)
 
 
 def elastic_net_path(
@@ -116,8 +87,8 @@ def elastic_net_path(
     y: ArrayLike,
     *,
     l1_ratio: float = 0.5,
-    alphas: int | ArrayLike = 100,
-    eps: float = 1e-3,
+    alphas: int | ArrayLike = native.ALPHAS,
+    eps: float = native.EPS,
     penalty_factor: ArrayLike | None = None,
     standardize: bool = False,
     positive: bool = False,
@@ -147,8 +118,8 @@ def lasso_path(
     X: Matrix,
     y: ArrayLike,
     *,
-    alphas: int | ArrayLike = 100,
-    eps: float = 1e-3,
+    alphas: int | ArrayLike = native.ALPHAS,
+    eps: float = native.EPS,
     penalty_factor: ArrayLike | None = None,
     standardize: bool = False,
     positive: bool = False,

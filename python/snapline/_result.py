@@ -3,30 +3,73 @@
 from __future__ import annotations
 
 import warnings
-from typing import TYPE_CHECKING, Any, ClassVar, NoReturn, Self, TypeAlias
+from typing import (
+    TYPE_CHECKING,
+    Any,
+    ClassVar,
+    Generic,
+    NoReturn,
+    Self,
+    TypeAlias,
+    TypeVar,
+    overload,
+)
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from snapline._config import get_num_threads
-from snapline._errors import ConvergenceWarning, RankWarning
+from snapline._errors import ConvergenceWarning, GridWarning, InferenceWarning, RankWarning
 from snapline._extension import native
 from snapline._frames import column_names, in_fitted_order
-from snapline._inputs import Matrix, as_predictors
+from snapline._inputs import Matrix, as_call, as_complex, as_complex_call, as_predictors
 
 if TYPE_CHECKING:
-    from snapline._snapline_baseline import Outcome, Predictors
+    from collections.abc import Callable, Iterator
 
+    from snapline._snapline_baseline import Call, Outcome, Predictors
+
+Floats: TypeAlias = NDArray[np.float64]
 #: A float, or an array of them if y was 2-D. A union would make type checkers refuse either use.
 PerTarget: TypeAlias = Any
 
 #: Of the pickled state. A change to any result's fields raises it and adds a migration.
 _FORMAT_VERSION = 1
-_WARNINGS = {"rank": RankWarning, "convergence": ConvergenceWarning}
+_WARNINGS = {
+    "rank": RankWarning,
+    "convergence": ConvergenceWarning,
+    "grid": GridWarning,
+    "inference": InferenceWarning,
+}
+
+Value = TypeVar("Value")
+
+
+class lazy(Generic[Value]):
+    """A property of a `Result` that is computed on first use, is read-only, and is not pickled."""
+
+    def __init__(self, compute: Callable[[Any], Value]) -> None:
+        self._compute = compute
+        self._key = f"_{compute.__name__}_cached"
+        self.__doc__ = compute.__doc__
+
+    @overload
+    def __get__(self, result: None, owner: type) -> Self: ...
+    @overload
+    def __get__(self, result: Result, owner: type) -> Value: ...
+    def __get__(self, result: Result | None, owner: type) -> Any:
+        if result is None:
+            return self
+        if self._key not in vars(result):
+            vars(result)[self._key] = _freeze(self._compute(result))
+        return vars(result)[self._key]
 
 
 class Result:
-    """Immutable fields that pickle. Those that start with an underscore are not stored."""
+    """Immutable fields that pickle. Those that start with an underscore are not stored.
+
+    A field named ``retained`` holds what other values are computed from. It is not for direct use.
+    """
 
     feature_names: tuple[str, ...] | None
 
@@ -42,6 +85,10 @@ class Result:
         return result
 
     @classmethod
+    def _frozen(cls, fields: dict[str, Any]) -> Self:
+        return cls._from_fields(_freeze(fields))
+
+    @classmethod
     def _from_native(cls, outcome: Outcome, X: object) -> Self:
         """Must be called by the public function itself, for warnings to point at its caller."""
         fields, raised = outcome
@@ -50,8 +97,11 @@ class Result:
         fields["feature_names"] = column_names(X)
         return cls._from_fields(fields)
 
+    def _as_rows(self, X: Matrix) -> Predictors:
+        return as_predictors(X)
+
     def _new_rows(self, X: Matrix, columns: int) -> Predictors:
-        rows = as_predictors(in_fitted_order(X, self.feature_names))
+        rows = self._as_rows(in_fitted_order(X, self.feature_names))
         if columns > 1 and getattr(rows if isinstance(rows, np.ndarray) else X, "ndim", 2) == 1:
             raise ValueError(
                 f"X has one dimension, so it is one column, but the fit has {columns}. "
@@ -79,10 +129,7 @@ class Result:
                 f"This {type(self).__name__} was stored in format {state.get('format')!r}, but "
                 f"snapline {native.VERSION} reads format {_FORMAT_VERSION}. Upgrade snapline."
             )
-        vars(self).update(state["fields"])
-        for value in vars(self).values():
-            if isinstance(value, np.ndarray):
-                value.flags.writeable = False
+        vars(self).update(_freeze(state["fields"]))
 
 
 class LinearFit(Result):
@@ -91,7 +138,7 @@ class LinearFit(Result):
     With a 2-D y of k columns, ``coef`` is (k, p), and the other values of a target are (k,).
 
     Attributes:
-        coef: The coefficients, in the units of the data.
+        coef: The coefficients, in the units of the data; complex if those are.
         intercept: Zero if none was fitted.
         rss: The weighted residual sum of squares.
         r2: 1 - RSS / TSS, with TSS about the mean, or about zero if there is no intercept.
@@ -119,12 +166,88 @@ class LinearFit(Result):
 
         If the fit and X both come from data frames, columns are matched by name.
         """
-        rows = self._new_rows(X, self.coef.shape[-1])
-        return native.predict(rows, self.coef, self.intercept, get_num_threads())
+        return self._predict_rows(self._new_rows(X, self.coef.shape[-1]))
+
+    @property
+    def _is_complex(self) -> bool:
+        return self.coef.dtype.kind == "c"
+
+    def _as_rows(self, X: Matrix) -> Predictors:
+        return as_complex(X, "X") if self._is_complex else as_predictors(X)
+
+    def _as_call(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None) -> Call:
+        ordered = in_fitted_order(X, self.feature_names)
+        return (as_complex_call if self._is_complex else as_call)(ordered, y, sample_weight)
+
+    def _predict_rows(self, rows: Predictors) -> NDArray[np.float64]:
+        predict = native.predict_complex if self._is_complex else native.predict
+        return predict(rows, self.coef, self.intercept, get_num_threads())
+
+    def _by_target(self, values: NDArray[Any]) -> Any:
+        """Drop the first axis, which is that of the targets, unless y had one."""
+        return values if self.coef.ndim == 2 else _plain(values[0])
+
+    def _stack_targets(self, compute: Callable[[int, int], Floats]) -> Floats:
+        """Call compute(target, threads) for each target."""
+        if self.coef.ndim == 1:
+            return compute(0, get_num_threads())
+        return np.array([compute(k, get_num_threads()) for k in range(len(self.coef))])
+
+
+Fit = TypeVar("Fit", bound=LinearFit)
+
+
+class Path(Result, Generic[Fit]):
+    """Fits at descending alphas."""
+
+    alphas: Floats
+    intercepts: Floats
+    rss: Floats
+    r2: Floats
+    n_samples: int
+
+    def _fit_at(self, i: int) -> Fit:
+        raise NotImplementedError
+
+    def _common_fields(self, i: int) -> dict[str, Any]:
+        return {
+            "intercept": _plain(self.intercepts[i]),
+            "rss": _plain(self.rss[i]),
+            "r2": _plain(self.r2[i]),
+            "n_samples": self.n_samples,
+            "feature_names": self.feature_names,
+            "alpha": float(self.alphas[i]),
+        }
+
+    def __len__(self) -> int:
+        return len(self.alphas)
+
+    def __iter__(self) -> Iterator[Fit]:
+        return (self[i] for i in range(len(self)))
+
+    def __getitem__(self, position: int) -> Fit:
+        if not isinstance(position, int | np.integer):
+            raise TypeError(f"A path is indexed by one position, not by {position!r:.40}.")
+        if not -len(self) <= position < len(self):
+            raise IndexError(f"The path has {len(self)} fits, so there is none at {position}.")
+        return self._fit_at(int(position) % len(self))
+
+
+def _plain(value: Any) -> Any:
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def _freeze(value: Value) -> Value:
+    if isinstance(value, np.ndarray):
+        value.flags.writeable = False
+    elif isinstance(value, dict):
+        for part in value.values():
+            _freeze(part)
+    return value
 
 
 def _brief(value: object) -> str:
-    if isinstance(value, float):
+    if isinstance(value, float | complex):
         return f"{value:.6g}"
     if not isinstance(value, np.ndarray):
         return str(value) if isinstance(value, np.integer) else repr(value)

@@ -24,13 +24,106 @@ OLS_TOL: float
 OLS_MAX_ITER: int
 ELASTIC_NET_TOL: float
 ELASTIC_NET_MAX_ITER: int
+ALPHAS: int
+EPS: float
+FOLDS: int
 DLS_TOL: float
 DLS_MAX_ITER: int
 
-def ols(call: Call, settings: LeastSquaresSettings, /) -> Outcome: ...
-def ridge(
-    call: Call, settings: LeastSquaresSettings, alpha: float, standardize: bool, /
+Floats: TypeAlias = NDArray[np.float64]
+# The fields of a result.
+Fields: TypeAlias = dict[str, Any]
+
+class Inference:
+    def degrees_of_freedom(self) -> int: ...
+    def standard_errors(self) -> Floats: ...
+    def intercept_errors(self) -> Floats: ...
+    def t_values(self) -> Floats: ...
+    def covariance(self, target: int, threads: int, /) -> Floats: ...
+    def f_statistic(self, threads: int, /) -> Floats: ...
+    def condition_number(self, threads: int, /) -> float: ...
+    def prediction_errors(
+        self, X: Predictors, of_mean: bool, weights: NDArray[Any] | None, threads: int, /
+    ) -> Floats: ...
+    def test(
+        self, contrasts: NDArray[Any], values: NDArray[Any], threads: int, /
+    ) -> tuple[Floats, Floats, Floats, Floats]: ...
+
+class RidgeAnalysis:
+    df: float
+    def singular_values(self) -> Floats: ...
+    def shrinkage(self) -> Floats: ...
+    def sigma(self) -> Floats: ...
+    def covariance(self, target: int, threads: int, /) -> Floats: ...
+    def bias(self, true_coef: NDArray[Any], threads: int, /) -> Floats: ...
+
+def ols(
+    call: Call,
+    settings: LeastSquaresSettings,
+    cov: str,
+    lags: int | None,
+    cluster: NDArray[Any] | None,
+    /,
 ) -> Outcome: ...
+def ols_statistics(fit: Fields, /) -> Fields: ...
+def ols_inference(fit: Fields, threads: int, /) -> Inference: ...
+def ols_diagnostics(fit: Fields, call: Call, /) -> Fields: ...
+def ridge(
+    call: Call,
+    settings: LeastSquaresSettings,
+    alpha: float | None,
+    df: float | None,
+    standardize: bool,
+    /,
+) -> Outcome: ...
+def ridge_analysis(fit: Fields, threads: int, /) -> RidgeAnalysis: ...
+def ridge_path(
+    call: Call, fit_intercept: bool, standardize: bool, alphas: int | NDArray[Any], eps: float, /
+) -> Outcome: ...
+def ridge_cv(
+    call: Call,
+    fit_intercept: bool,
+    standardize: bool,
+    alphas: int | NDArray[Any],
+    eps: float,
+    cv: str | Folds,
+    random_state: int,
+    one_standard_error: bool,
+    /,
+) -> Outcome: ...
+def tikhonov(
+    call: Call,
+    fit_intercept: bool,
+    standardize: bool,
+    L: NDArray[Any],
+    alpha: float | str,
+    prior_mean: NDArray[Any] | None,
+    /,
+) -> Outcome: ...
+def difference_operator(size: int, order: int, /) -> Floats: ...
+def bayesian_ridge(
+    call: Call,
+    fit_intercept: bool,
+    standardize: bool,
+    noise_variance: float | None,
+    prior_variance: float | None,
+    /,
+) -> Outcome: ...
+def posterior_covariance(fit: Fields, threads: int, /) -> Floats: ...
+def posterior_spreads(
+    fit: Fields, X: Predictors, weights: NDArray[Any] | None, threads: int, /
+) -> Floats: ...
+def posterior_draws(fit: Fields, normals: Floats, threads: int, /) -> Floats: ...
+def pca(
+    X: Predictors,
+    weights: NDArray[Any] | None,
+    n_components: float | None,
+    standardize: bool,
+    threads: int,
+    /,
+) -> Outcome: ...
+def pca_transform(fit: Fields, X: Predictors, threads: int, /) -> Floats: ...
+def pca_inverse_transform(fit: Fields, scores: NDArray[Any], threads: int, /) -> Floats: ...
 def elastic_net(
     call: Call, settings: L1Settings, alpha: float, l1_ratio: float, init: NDArray[Any] | None, /
 ) -> Outcome: ...
@@ -67,8 +160,26 @@ def predict_path(
     threads: int,
     /,
 ) -> NDArray[np.float64]: ...
-def tls(call: Call, fit_intercept: bool, method: str, /) -> Outcome: ...
-def dls(call: Call, fit_intercept: bool, method: str, tol: float, max_iter: int, /) -> Outcome: ...
+def tls(
+    call: Call,
+    fit_intercept: bool,
+    method: str,
+    exact_columns: list[Any],
+    noise_scale: NDArray[Any] | None,
+    /,
+) -> Outcome: ...
+def dls(
+    call: Call,
+    fit_intercept: bool,
+    method: str,
+    exact_columns: list[Any],
+    tol: float,
+    max_iter: int,
+    /,
+) -> Outcome: ...
+def corrected_inference(fit: Fields, threads: int, /) -> Inference: ...
+def corrections(fit: Fields, call: Call, /) -> tuple[Floats, Floats]: ...
+def predict_complex(X: Predictors, coef: NDArray[Any], intercept: Any, threads: int, /) -> Any: ...
 def predict(
     X: Predictors,
     coef: NDArray[np.float64],

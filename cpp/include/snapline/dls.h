@@ -1,6 +1,6 @@
 #pragma once
 
-#include "snapline/fit.h"
+#include "snapline/errors_in_variables.h"
 
 namespace snapline {
 
@@ -14,12 +14,11 @@ struct DlsOptions {
   /// limit, sigma_min(X)^2. The coefficients then change by about as little.
   double tol = 1e-12;
   Index max_iter = 200;
+  /// Columns of X that take no correction. At least one must be left.
+  std::vector<Index> exact_columns{};
 };
 
-struct DlsFit : LinearFit {
-  /// The Frobenius norm of the weighted correction dX.
-  double correction_norm = 0.0;
-};
+struct DlsFit : ErrorsInVariablesFit {};
 
 /// Data least squares: minimises |dX|^2 subject to (X + dX) coef + intercept = y, for one target;
 /// that is, it minimises RSS / |coef|^2. The answer depends on the units of the columns of X,

@@ -71,6 +71,10 @@ struct Warning {
     kRankDeficient,
     /// The solver stopped before it met its tolerance.
     kNotConverged,
+    /// The best alpha is the first or last that was tried.
+    kEdgeOfGrid,
+    /// The standard errors rest on too little: few clusters, or rows that fit themselves.
+    kDoubtfulErrors,
   };
 
   Code code;

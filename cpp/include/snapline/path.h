@@ -8,8 +8,8 @@ namespace snapline {
 
 /// The alphas of a path.
 struct AlphaGrid {
-  /// This many are spaced evenly in their logarithms, from the least alpha that leaves out every
-  /// penalised column down to `eps` times that.
+  /// This many are spaced evenly in their logarithms, for the lasso from the least alpha that
+  /// leaves out every penalised column down to `eps` times that.
   Index count = 100;
   double eps = 1e-3;
   /// If set, these are used instead, in descending order.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "snapline/fit.h"
+#include "snapline/errors_in_variables.h"
 
 namespace snapline {
 
@@ -11,16 +11,18 @@ struct TlsOptions {
   bool fit_intercept = true;
   /// `kAuto` takes the eigensolver where the Gram matrix is accurate enough, and the SVD elsewhere.
   Method method = Method::kAuto;
+  /// Columns of X that take no correction.
+  std::vector<Index> exact_columns{};
+  /// The standard deviation of the errors in each column of [X y], up to a common factor; 0 makes
+  /// one exact. With one predictor, this is Deming regression.
+  std::optional<VectorXd> noise_scale = std::nullopt;
 };
 
-struct TlsFit : LinearFit {
-  /// The Frobenius norm of the weighted correction [dX dy].
-  double correction_norm = 0.0;
-};
+struct TlsFit : ErrorsInVariablesFit {};
 
 /// Total least squares: minimises |[dX dy]|^2 subject to (X + dX) coef + intercept = y + dy, for
-/// one target. The answer depends on the units of the columns, whose errors are taken to be of
-/// equal size.
+/// one target. Without `noise_scale`, the errors of all columns are taken to be of equal size, so
+/// the answer depends on their units.
 ///
 /// Throws `InvalidInput`, or `NoSolution` if there is no minimiser or more than one.
 TlsFit tls(const Data& data, const TlsOptions& options = {}, const Execution& execution = {});

@@ -56,16 +56,16 @@ ColumnSums sums_of(const Table& table, const MatrixXd& leading, const VectorXd& 
   return sums;
 }
 
-CrossProducts reduce_table(const Scaling& scaling, Form form, Team& team) {
+CrossProducts reduce_table(const Scaling& scaling, Form form, bool with_all_targets, Team& team) {
   const Table& table = scaling.table();
   const double entries = static_cast<double>(table.rows()) * static_cast<double>(table.cols());
   if (form == Form::kGram && table.sparse() != nullptr &&
       static_cast<double>(table.sparse()->nonZeros()) < kMaxSparseDensity * entries) {
     return {sparse_gram(scaling, team), {}};
   }
-  // No model needs the products of one target with another.
   const PackedRows rows(table, scaling);
-  return reduce_leading(rows, rows.cols - table.targets() + 1, form, team);
+  return reduce_leading(rows, with_all_targets ? rows.cols : rows.cols - table.targets() + 1, form,
+                        team);
 }
 
 }  // namespace
@@ -75,9 +75,10 @@ Moments::Moments(const Table& table)
       predictors_(table.predictors()),
       targets_(table.targets()) {}
 
-Moments::Moments(Scaling& scaling, Form form, Team& team) : Moments(scaling.table()) {
+Moments::Moments(Scaling& scaling, Form form, Team& team, bool with_all_targets)
+    : Moments(scaling.table()) {
   scaling.settle(team, [&] {
-    auto [leading, trailing_squares] = reduce_table(scaling, form, team);
+    auto [leading, trailing_squares] = reduce_table(scaling, form, with_all_targets, team);
     sums_ = std::move(leading);
     return sums_of(scaling.table(), sums_, trailing_squares, form);
   });

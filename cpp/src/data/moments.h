@@ -9,8 +9,9 @@ namespace snapline::internal {
 /// left in `scaling`, and the cross products of the centred, weighted [X y], in packed units.
 class Moments {
  public:
-  /// One pass over the table, unless the scaling has to be improved.
-  Moments(Scaling& scaling, Form form, Team& team);
+  /// One pass over the table, unless the scaling has to be improved. The products of one target
+  /// with another are left out, unless `with_all_targets`.
+  Moments(Scaling& scaling, Form form, Team& team, bool with_all_targets = false);
 
   /// From the `sums_by_part` of some parts, added up, and the scaling of those rows.
   Moments(const Scaling& scaling, MatrixXd sums);
@@ -24,6 +25,8 @@ class Moments {
   [[nodiscard]] auto whole() const {
     return sums_.block(ones_, ones_, predictors_ + 1, predictors_ + 1);
   }
+  /// y with y, if all targets were asked for.
+  [[nodiscard]] auto yy() const { return sums_.bottomRightCorner(targets_, targets_); }
 
  private:
   explicit Moments(const Table& table);

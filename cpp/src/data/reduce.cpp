@@ -17,12 +17,6 @@ constexpr Index kNarrow = 128;
 constexpr Index kNarrowBlockRows = 192;
 constexpr Index kPackedTogether = 64;
 
-/// Each segment has an accumulator; together they stay far smaller than the data.
-Index max_segments(Index rows, Index leading, Form form) {
-  if (rows < (form == Form::kFactor ? 8 : 4) * leading) return 1;
-  return std::clamp<Index>(rows / (128 * leading) * 2, 2, kMaxSegments);
-}
-
 Index block_rows(const RowSource& source, Form form) {
   return form == Form::kGram && source.cols <= kNarrow ? kNarrowBlockRows : kMaxBlockRows;
 }
@@ -116,6 +110,11 @@ void add_to_parts(const RowSource& source, Range rows, const Partition& partitio
 }
 
 }  // namespace
+
+Index max_segments(Index rows, Index leading, Form form) {
+  if (rows < (form == Form::kFactor ? 8 : 4) * leading) return 1;
+  return std::clamp<Index>(rows / (128 * leading) * 2, 2, kMaxSegments);
+}
 
 std::vector<MatrixXd> reduce_parts(const RowSource& source, const Partition& partition,
                                    Team& team) {

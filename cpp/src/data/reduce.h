@@ -36,6 +36,9 @@ class RowSource {
   Index cols;
 };
 
+/// Each segment of a pass has an accumulator; so many together stay far smaller than the data.
+Index max_segments(Index rows, Index leading, Form form);
+
 struct CrossProducts {
   /// The first rows of the triangle.
   MatrixXd leading;

@@ -26,6 +26,7 @@ bool is_narrow(ScalarType type) { return digits_of(type) < digits_of(ScalarType:
 
 VectorXd carried_rounding(const Scaling& scaling, double relevant, Team& team) {
   const Table& table = scaling.table();
+  if (table.inherited_rounding().size() > 0) return table.inherited_rounding();
   const double of_x = rounding_of(table.x().type);
   const double of_y = rounding_of(table.y().type);
   VectorXd rounding = VectorXd::Zero(table.cols());

@@ -127,6 +127,10 @@ std::optional<Scaling> Scaling::of_part(const Table& part, const ColumnSums& sum
 
 // A column that is constant, to within its own rounding, keeps the user's units.
 void Scaling::find_deviations(Team& team) {
+  if (standard_ != nullptr) {
+    deviations_ = standard_->deviations_.cwiseProduct(scale_.cwiseQuotient(standard_->scale_));
+    return;
+  }
   const Table centred = table_->with_intercept();
   std::optional<Scaling> other;
   if (!table_->has_intercept()) measure_columns(other.emplace(centred, 0), team);

@@ -46,6 +46,9 @@ class Scaling {
     if (standardized_) find_deviations(team);
   }
 
+  /// Before it is settled: takes its standard deviations from another, which must outlive it.
+  void standardize_as(const Scaling& other) { standard_ = &other; }
+
   /// This scaling for a reweighting of its table that has these sums, unless they lost digits.
   [[nodiscard]] std::optional<Scaling> of_part(const Table& part, const ColumnSums& sums,
                                                Team& team) const;
@@ -95,6 +98,7 @@ class Scaling {
 
   const Table* table_;
   bool standardized_;
+  const Scaling* standard_ = nullptr;
   int max_exponent_;
   VectorXd scale_;
   VectorXd shift_;

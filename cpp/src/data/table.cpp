@@ -32,6 +32,28 @@ void require_same_rows(const char* name, const MatrixView& values, Index rows) {
   throw InvalidInput("sample_weight", "has a sum that is too large for float64.");
 }
 
+/// The sum of the logarithms of a block's positive values, which lie between these two. Products
+/// of as many as stay in range leave few logarithms to take.
+double sum_of_logs(const double* values, Index depth, double least, double largest) {
+  using Line = Eigen::Array<double, kLine, 1>;
+  const int bits = 1 + std::max(std::abs(std::ilogb(least)), std::abs(std::ilogb(largest)));
+  const Index together = kLine * std::max(1, kMaxWeightExponent / bits);
+  double fraction = 1;
+  Index exponent = 0;
+  for (Index first = 0; first < depth; first += together) {
+    Line products = Line::Ones();
+    for (Index i = first; i < std::min(first + together, depth); i += kLine) {
+      for (Index k = 0; k < kLine; ++k) products[k] *= values[i + k] > 0 ? values[i + k] : 1;
+    }
+    for (const double part : products) {
+      int power = 0;
+      fraction *= std::frexp(part, &power);
+      exponent += power;
+    }
+  }
+  return std::log(fraction) + static_cast<double>(exponent) * std::log(2.0);
+}
+
 }  // namespace
 
 Table::Table(const Data& data, bool fit_intercept, Team& team)
@@ -57,6 +79,15 @@ Table::Table(const Data& data, bool fit_intercept, Team& team)
   }
 }
 
+Table Table::of_predictors(const Predictors& x, const std::optional<MatrixView>& weights,
+                           Team& team) {
+  static constexpr double kZero = 0;
+  MatrixView zeros = VectorXd::Map(&kZero, 1);
+  zeros.rows = x.rows();
+  zeros.row_stride = 0;
+  return Table({x, zeros, weights}, true, team);
+}
+
 Table Table::reweighted(const VectorXd& weights, Team& team) const {
   Table result = *this;
   result.weight_exponent_ = 0;
@@ -78,6 +109,7 @@ void Table::survey_weights(const MatrixView& weights, Team& team) {
 
   weights_ = weights;
   samples_ = 0;
+  log_weight_sum_ = 0;
   double sum = 0;
   double largest = 0;
   double smallest = std::numeric_limits<double>::max();
@@ -94,6 +126,9 @@ void Table::survey_weights(const MatrixView& weights, Team& team) {
     if (values.maxCoeff() > largest) {
       largest = values.maxCoeff(&heaviest_row_);
       heaviest_row_ += block.first;
+    }
+    if (largest > 0) {
+      log_weight_sum_ += sum_of_logs(buffer.data(), padded(block.size), smallest, largest);
     }
   });
   if (samples_ == 0) {

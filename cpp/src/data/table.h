@@ -1,7 +1,9 @@
 #pragma once
 
+#include <cmath>
 #include <functional>
 #include <memory>
+#include <utility>
 
 #include "kernels/block.h"
 #include "kernels/pack.h"
@@ -16,9 +18,20 @@ class Table {
  public:
   Table(const Data& data, bool fit_intercept, Team& team);
 
+  /// For X alone. Its one target is zero.
+  static Table of_predictors(const Predictors& x, const std::optional<MatrixView>& weights,
+                             Team& team);
+
   /// The same columns with other weights, which must outlive the result.
   [[nodiscard]] Table reweighted(const VectorXd& weights, Team& team) const;
   [[nodiscard]] Table with_intercept() const;
+
+  /// For a table that was made from another: the noise in each column, relative to its norm.
+  void inherit_rounding(VectorXd rounding) { inherited_rounding_ = std::move(rounding); }
+  [[nodiscard]] const VectorXd& inherited_rounding() const { return inherited_rounding_; }
+  /// Makes messages name each pair of predictors as one complex column.
+  void mark_complex() { holds_complex_ = true; }
+  [[nodiscard]] bool holds_complex() const { return holds_complex_; }
 
   /// For a sparse X, this has the shape and type but no memory.
   [[nodiscard]] const MatrixView& x() const { return x_; }
@@ -45,6 +58,12 @@ class Table {
   [[nodiscard]] int weight_exponent() const { return weight_exponent_; }
   /// The sum of the weights as they are read.
   [[nodiscard]] double weight_sum() const { return weight_sum_; }
+  /// The sum of the caller's weights, and of the logarithms of those that are positive.
+  [[nodiscard]] double user_weight_sum() const {
+    return std::ldexp(weight_sum_, -weight_exponent_);
+  }
+  [[nodiscard]] double log_weight_sum() const { return log_weight_sum_; }
+  [[nodiscard]] bool is_wide() const { return rows() < predictors(); }
 
   /// All the weights as they are read, padded with zeros.
   [[nodiscard]] VectorXd weights() const;
@@ -80,6 +99,9 @@ class Table {
   int weight_exponent_ = 0;
   double weight_sum_;
   double weight_spread_ = 1;
+  double log_weight_sum_ = 0;
+  VectorXd inherited_rounding_;
+  bool holds_complex_ = false;
 };
 
 }  // namespace snapline::internal

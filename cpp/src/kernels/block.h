@@ -47,6 +47,17 @@ inline Indices all_indices(Index count) {
   return indices;
 }
 
+/// The indices below `count` that are not among `some`, ascending.
+inline Indices all_but(const Indices& some, Index count) {
+  std::vector<bool> is_listed(count);
+  for (const Index index : some) is_listed[index] = true;
+  Indices others;
+  for (Index index = 0; index < count; ++index) {
+    if (!is_listed[index]) others.push_back(index);
+  }
+  return others;
+}
+
 /// Doubles in a cache line, which is also the widest vector.
 constexpr Index kLine = 8;
 
@@ -74,6 +85,10 @@ struct Block {
   }
   /// The first `rows` entries of column j.
   [[nodiscard]] Eigen::Map<VectorXd> vector(Index j, Index rows) const { return {col(j), rows}; }
+  /// The first `rows` entries of every column.
+  [[nodiscard]] Eigen::Map<MatrixXd, 0, Eigen::OuterStride<>> matrix(Index rows) const {
+    return {data, rows, cols, Eigen::OuterStride<>(stride)};
+  }
 };
 
 /// The columns of a matrix whose number of rows is a multiple of kLine. A block has no constant

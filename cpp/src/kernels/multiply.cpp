@@ -120,4 +120,23 @@ void add_product(const MatrixView& matrix, const Eigen::Ref<const MatrixXd>& rig
   });
 }
 
+MatrixXd product(const MatrixView& left, const Eigen::Ref<const MatrixXd>& right, Team& team) {
+  constexpr Index kRowsTogether = 96;
+  MatrixXd result(left.rows, right.cols());
+  if (result.size() == 0 || left.cols == 0) return result.setZero();
+  const Range all{0, left.rows};
+  const auto work = static_cast<double>(result.size()) * static_cast<double>(left.cols);
+  team.parallel_for(all.pieces(kRowsTogether), work, [&](Index task) {
+    team.poll();
+    const Range rows = all.piece(task, kRowsTogether);
+    BlockBuffer buffer(rows.size, left.cols + right.cols());
+    const Block in = buffer.block(rows.size, left.cols);
+    const Block out = in.columns({left.cols, right.cols()});
+    pack(slice(left, rows), {}, in);
+    multiply_block(in, strided_const(right), false, out);
+    result.middleRows(rows.first, rows.size) = out.matrix(rows.size);
+  });
+  return result;
+}
+
 }  // namespace snapline::internal

@@ -12,4 +12,7 @@ void add_product(const MatrixView& matrix, const Eigen::Ref<const MatrixXd>& rig
 void add_product(const MatrixView& matrix, const Eigen::Ref<const MatrixXd>& right,
                  Eigen::Ref<MatrixXd> out, Team& team);
 
+/// left * right.
+MatrixXd product(const MatrixView& left, const Eigen::Ref<const MatrixXd>& right, Team& team);
+
 }  // namespace snapline::internal

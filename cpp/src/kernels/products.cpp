@@ -86,6 +86,36 @@ struct CombinationTile {
   }
 };
 
+/// out = a * factors, or out += that, for Vectors vectors of rows and Outs columns of out.
+template <int Vectors, int Outs>
+struct ProductTile {
+  static void run(Block a, Strided<const double> factors, Block out, bool adds) {
+    std::array<std::array<Lanes, Vectors>, Outs> sums;
+    SNAPLINE_UNROLL
+    for (int j = 0; j < Outs; ++j) {
+      SNAPLINE_UNROLL
+      for (Index i = 0; i < Vectors; ++i)
+        sums[j][i] = adds ? load(out.col(j) + i * kLanes) : Lanes{};
+    }
+    for (Index k = 0; k < a.cols; ++k) {
+      std::array<Lanes, Vectors> term;
+      SNAPLINE_UNROLL
+      for (Index i = 0; i < Vectors; ++i) term[i] = load(a.col(k) + i * kLanes);
+      SNAPLINE_UNROLL
+      for (int j = 0; j < Outs; ++j) {
+        const Lanes factor = broadcast(factors(k, j));
+        SNAPLINE_UNROLL
+        for (int i = 0; i < Vectors; ++i) sums[j][i] = multiply_add(term[i], factor, sums[j][i]);
+      }
+    }
+    SNAPLINE_UNROLL
+    for (int j = 0; j < Outs; ++j) {
+      SNAPLINE_UNROLL
+      for (Index i = 0; i < Vectors; ++i) store(out.col(j) + i * kLanes, sums[j][i]);
+    }
+  }
+};
+
 template <template <int, int> typename Tile, int... Shape>
 constexpr auto every_shape(std::integer_sequence<int, Shape...> /*shapes*/) {
   return std::array{&Tile<Shape % kTileRows + 1, Shape / kTileRows + 1>::run...};
@@ -126,7 +156,43 @@ void add_strips(const Block& a, const Block& b, Strided<double> out, double sign
   }
 }
 
+/// One square of `multiply_block`. Strips go from the right, so none reads what another wrote.
+void multiply_square(const Block& a, Strided<const double> factors, bool triangular, bool adds,
+                     const Block& out, Prefetcher& ahead) {
+  constexpr Index kRows = Index{kTileRows} * kLanes;
+  for (Index i = 0; i < a.depth; i += kRows) {
+    const Index vectors = std::min(kRows, a.depth - i) / kLanes;
+    for (Index end = out.cols; end > 0; end -= kTileCols) {
+      const Index first = std::max<Index>(0, end - kTileCols);
+      ahead.step();
+      tile_of<ProductTile>(vectors, end - first)(
+          {a.data + i, a.stride, 0, triangular ? end : a.cols}, factors.from(0, first),
+          {out.col(first) + i, out.stride}, adds);
+    }
+  }
+}
+
 }  // namespace
+
+void multiply_block(const Block& a, Strided<const double> factors, bool triangular,
+                    const Block& out, Prefetcher ahead) {
+  // A tile's rows of `a` then stay in the first cache, and a square of the factors in the second.
+  constexpr Index kSide = 144;
+  const Range terms{0, a.cols};
+  const Range outs{0, out.cols};
+  ahead.pace(a.depth * out.cols * terms.pieces(kSide) / (Index{kTileRows} * kLanes * kTileCols));
+  for (Index o = outs.pieces(kSide) - 1; o >= 0; --o) {
+    const Range some_outs = outs.piece(o, kSide);
+    const Index last = triangular ? o : std::max<Index>(terms.pieces(kSide) - 1, 0);
+    for (Index t = last; t >= 0; --t) {
+      const Range some_terms = terms.piece(t, kSide);
+      multiply_square(
+          a.columns(some_terms),
+          {factors.data + some_terms.first + some_outs.first * factors.stride, factors.stride},
+          triangular && t == o, t != last, out.columns(some_outs), ahead);
+    }
+  }
+}
 
 void add_cross_products(const Block& a, const Block& b, Strided<double> out, double sign) {
   Prefetcher nothing;

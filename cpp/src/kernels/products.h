@@ -18,6 +18,9 @@ struct Strided {
 };
 
 inline Strided<double> strided(MatrixXd& matrix) { return {matrix.data(), matrix.rows()}; }
+inline Strided<const double> strided_const(const Eigen::Ref<const MatrixXd>& matrix) {
+  return {matrix.data(), matrix.outerStride()};
+}
 
 /// out += sign * a' b.
 void add_cross_products(const Block& a, const Block& b, Strided<double> out, double sign = 1);
@@ -31,5 +34,10 @@ void add_gram(const Block& block, MatrixXd& gram, Prefetcher ahead, Team& team);
 void add_combinations(const Block& a, Strided<const double> factors, const Block& out);
 void add_combinations(const Block& a, Strided<const double> factors, const Block& out,
                       Prefetcher& ahead);
+
+/// out = a * factors, which is the faster way with many terms. If `factors` is `triangular`, it is
+/// square with zeros below the diagonal, half the work is skipped, and `out` may be `a`.
+void multiply_block(const Block& a, Strided<const double> factors, bool triangular,
+                    const Block& out, Prefetcher ahead = {});
 
 }  // namespace snapline::internal

@@ -2,8 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "data/checks.h"
+#include "data/design.h"
+#include "data/reduce.h"
 #include "data/rounding.h"
 #include "data/sparse.h"
 
@@ -16,17 +19,6 @@ constexpr double kNegligibleTerm = 1e-9;
 
 double times_power_of_two(double value, int exponent) {
   return exponent == 0 ? value : std::ldexp(value, exponent);
-}
-
-std::string name_columns(const Indices& columns) {
-  std::string names = columns.size() == 1 ? "column " : "columns ";
-  const std::size_t named = std::min(columns.size(), kMaxNamedColumns);
-  for (std::size_t k = 0; k < named; ++k) {
-    if (k > 0) names += k + 1 == columns.size() ? " and " : ", ";
-    names += std::to_string(columns[k]);
-  }
-  if (named < columns.size()) names += text(" and ", columns.size() - named, " more");
-  return names;
 }
 
 }  // namespace
@@ -53,6 +45,64 @@ void refuse_range(const std::string& what) {
                    what + " is beyond the range of float64. Change the units of X or y.");
 }
 
+bool needs_iteration(const Table& table) {
+  // A few rows have a Gram matrix that is quickly made.
+  constexpr double kSlightWork = 2e8;
+  const auto rows = static_cast<double>(table.rows());
+  return table.sparse() != nullptr && table.predictors() > kMaxSparseMoments &&
+         rows * rows * static_cast<double>(table.predictors()) > kSlightWork;
+}
+
+void require_two_samples(const Table& table, const char* user) {
+  if (table.samples() >= 2) return;
+  throw InvalidInput("X",
+                     text("has only 1 row of positive weight, but ", user, " needs at least 2."));
+}
+
+void require_decomposable(const Table& table, const char* user) {
+  if (needs_iteration(table))
+    refuse_sparse_width(table, user, "Pass a dense array if it fits in memory.");
+}
+
+MatrixXd finite_targets(const Table& table, Team& team) {
+  require_finite("y", table.y(), team);
+  MatrixXd targets(padded(table.rows()), table.targets());
+  pack(table.y(), {}, as_block(targets));
+  return targets.topRows(table.rows());
+}
+
+void require_length(const char* name, Index length, Index columns) {
+  if (length == columns) return;
+  throw InvalidInput(name, text("has ", count_of(length, "value"), ", but X has ",
+                                count_of(columns, "column"), "."));
+}
+
+void add_noise(const Table& table, double sigma, Eigen::Ref<VectorXd> errors) {
+  const VectorXd roots = root_weights(table);
+  sigma = std::ldexp(sigma, table.weight_exponent() / 2);
+  for (Index i = 0; i < errors.size(); ++i) {
+    const double noise = roots[i] > 0 ? sigma / roots[i] : std::numeric_limits<double>::infinity();
+    const double squares = errors[i] * errors[i] + noise * noise;
+    errors[i] = std::isnormal(squares) ? std::sqrt(squares) : std::hypot(errors[i], noise);
+  }
+}
+
+MatrixXd outer_gram(const MatrixXd& root, const VectorXd& units, Team& team) {
+  MatrixXd gram = reduce(root.transpose(), Form::kGram, team);
+  for (Index j = 0; j < gram.cols(); ++j) {
+    for (Index i = 0; i <= j; ++i) gram(j, i) = gram(i, j) = gram(i, j) * units[i] * units[j];
+  }
+  return gram;
+}
+
+void require_position(Index position, Index size) {
+  require(position >= 0 && position < size, "position", "be within the path", position);
+}
+
+void require_intact(bool holds) {
+  if (!holds) throw InvalidInput("The fit", "is damaged: its fields do not fit together.");
+}
+
 double user_coefficient(const Scaling& scaling, Index j, Index target, double packed) {
   const Index column = scaling.table().predictors() + target;
   const double coef = times_power_of_two(packed, scaling.exponent(j) - scaling.exponent(column));
@@ -74,6 +124,12 @@ TargetSummary user_summary(const Scaling& scaling, Index target, double intercep
       spread > 0 ? 1 - rss / (spread * spread) : 1};
   if (!std::isfinite(summary.intercept)) refuse_range("The intercept");
   return summary;
+}
+
+double user_norm(const Scaling& scaling, Index target, double squares) {
+  const Table& table = scaling.table();
+  return times_power_of_two(std::sqrt(squares), -scaling.exponent(table.predictors() + target) -
+                                                    table.weight_exponent() / 2);
 }
 
 void fill_fit(LinearFit& fit, const Scaling& scaling, const Solution& solution, Method method) {
@@ -98,11 +154,30 @@ void fill_fit(LinearFit& fit, const Scaling& scaling, const Solution& solution, 
   }
 }
 
+std::string name_columns(const Indices& columns) {
+  std::string names = columns.size() == 1 ? "column " : "columns ";
+  const std::size_t named = std::min(columns.size(), kMaxNamedColumns);
+  for (std::size_t k = 0; k < named; ++k) {
+    if (k > 0) names += k + 1 == columns.size() ? " and " : ", ";
+    names += std::to_string(columns[k]);
+  }
+  if (named < columns.size()) names += text(" and ", columns.size() - named, " more");
+  return names;
+}
+
+Indices complex_columns(Indices parts) {
+  for (Index& part : parts) part /= 2;
+  parts.erase(std::unique(parts.begin(), parts.end()), parts.end());
+  return parts;
+}
+
 std::string describe_dependence(const Scaling& scaling, const Indices& columns) {
   const Table& table = scaling.table();
-  const bool one = columns.size() == 1;
-  const std::string subject = name_columns(columns) + (one ? " is" : " are");
-  const char* constant = table.has_intercept() ? " constant" : " zero";
+  Indices named = columns;
+  if (table.holds_complex()) named = complex_columns(columns);
+  const bool one = named.size() == 1;
+  const std::string subject = name_columns(named) + (one ? " is" : " are");
+  const char* constant = table.has_intercept() || table.holds_complex() ? " constant" : " zero";
   const auto is_constant = [&](Index j) { return scaling.norm()[j] == 0; };
   if (std::all_of(columns.begin(), columns.end(), is_constant)) return subject + constant;
 

@@ -18,6 +18,31 @@ void require_one_target(const Table& table, const char* where);
                                       const char* advice);
 [[noreturn]] void refuse_range(const std::string& what);
 
+void require_two_samples(const Table& table, const char* user);
+/// Refuses a sparse X that is too large for a decomposition, in the name of `user`.
+void require_decomposable(const Table& table, const char* user);
+/// Whether X is sparse, and too large for any direct route.
+bool needs_iteration(const Table& table);
+
+/// Throws unless a path of this size has such a position.
+void require_position(Index position, Index size);
+/// Throws unless a result's fields fit together, as they may not once they have been stored.
+void require_intact(bool holds);
+
+/// A copy of y, which is checked.
+MatrixXd finite_targets(const Table& table, Team& team);
+
+/// Throws unless an argument has a value for each column of X.
+void require_length(const char* name, Index length, Index columns);
+
+/// Adds the noise of each of a table's rows to their standard errors. It is `sigma` at a weight
+/// of 1.
+void add_noise(const Table& table, double sigma, Eigen::Ref<VectorXd> errors);
+/// root root', exactly symmetric, with each row and column times its unit.
+MatrixXd outer_gram(const MatrixXd& root, const VectorXd& units, Team& team);
+
+constexpr double kLogTwoPi = 1.8378770664093453;
+
 struct TargetSummary {
   double intercept;
   double rss;
@@ -28,9 +53,16 @@ struct TargetSummary {
 double user_coefficient(const Scaling& scaling, Index j, Index target, double packed);
 TargetSummary user_summary(const Scaling& scaling, Index target, double intercept, double rss);
 
+/// The square root of a packed sum of squares of one target.
+double user_norm(const Scaling& scaling, Index target, double squares);
+
 /// Fills in a result, in the user's units.
 void fill_fit(LinearFit& fit, const Scaling& scaling, const Solution& solution, Method method);
 
+/// The complex columns that these real and imaginary parts belong to. Both ascend.
+Indices complex_columns(Indices parts);
+/// Such as "column 3", or "columns 0, 1 and 4".
+std::string name_columns(const Indices& columns);
 /// Such as "column 3 is constant", or "columns 0, 1 and 4 are linearly dependent".
 std::string describe_dependence(const Scaling& scaling, const Indices& columns);
 

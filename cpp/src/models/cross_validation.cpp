@@ -13,19 +13,25 @@ namespace {
 /// `errors` has a column for each fold.
 ErrorCurve summarise(VectorXd alphas, const MatrixXd& errors) {
   const auto folds = static_cast<double>(errors.cols());
-  ErrorCurve curve{std::move(alphas), errors.rowwise().mean(), VectorXd::Zero(errors.rows())};
-  if (!curve.mean.allFinite()) refuse_range("A test error");
+  VectorXd mean = errors.rowwise().mean();
+  VectorXd standard_error = VectorXd::Zero(errors.rows());
   for (Index k = 0; k < errors.rows() && folds > 1; ++k) {
-    const VectorXd deviations = errors.row(k).array() - curve.mean[k];
-    curve.standard_error[k] = deviations.stableNorm() / std::sqrt(folds * (folds - 1));
+    const VectorXd deviations = errors.row(k).array() - mean[k];
+    standard_error[k] = deviations.stableNorm() / std::sqrt(folds * (folds - 1));
   }
+  return make_curve(std::move(alphas), std::move(mean), std::move(standard_error));
+}
+
+}  // namespace
+
+ErrorCurve make_curve(VectorXd alphas, VectorXd mean, VectorXd standard_error) {
+  ErrorCurve curve{std::move(alphas), std::move(mean), std::move(standard_error)};
+  if (!curve.mean.allFinite()) refuse_range("A test error");
   curve.at_min = std::min_element(curve.mean.begin(), curve.mean.end()) - curve.mean.begin();
   const double acceptable = curve.mean[curve.at_min] + curve.standard_error[curve.at_min];
   while (curve.mean[curve.at_one_standard_error] > acceptable) ++curve.at_one_standard_error;
   return curve;
 }
-
-}  // namespace
 
 Validation cross_validate(const Folds& folds, const std::vector<VectorXd>& grids,
                           CrossValidation::Rule rule, double work, Team& team,
@@ -56,9 +62,7 @@ Validation cross_validate(const Folds& folds, const std::vector<VectorXd>& grids
     if (least(validation.curves[g]) < least(validation.curves[validation.curve]))
       validation.curve = g;
   }
-  const ErrorCurve& chosen = validation.curves[validation.curve];
-  validation.position =
-      rule == CrossValidation::Rule::kMin ? chosen.at_min : chosen.at_one_standard_error;
+  validation.position = chosen_position(validation.curves[validation.curve], rule);
   return validation;
 }
 

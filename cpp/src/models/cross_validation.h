@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <vector>
 
 #include "models/folds.h"
@@ -23,6 +24,12 @@ struct Validation {
   /// That of the first fold that has one.
   std::optional<Warning> warning;
 };
+
+/// Finds the positions that the two rules choose.
+ErrorCurve make_curve(VectorXd alphas, VectorXd mean, VectorXd standard_error);
+inline Index chosen_position(const ErrorCurve& curve, CrossValidation::Rule rule) {
+  return rule == CrossValidation::Rule::kMin ? curve.at_min : curve.at_one_standard_error;
+}
 
 /// Calls `validate` for the folds, in parallel, and sums up. `work` is that of one call.
 Validation cross_validate(const Folds& folds, const std::vector<VectorXd>& grids,

@@ -87,11 +87,12 @@ class ElasticNetValidator {
       const ElasticNetPath path = trace(*problem, grid);
       std::optional<VectorXd> errors;
       if (test_sums != nullptr) {
-        errors = test_errors(*test_sums, fold.test_weights.sum(), problem->scaling(), path.coefs);
+        errors =
+            test_errors(*test_sums, fold.test_weights.sum(), problem->scaling(), 0, path.coefs);
       }
       result.errors.push_back(
           errors ? *errors
-                 : test_errors(*table_, fold, path.coefs, path.intercepts, unit(), *team_));
+                 : test_errors(*table_, fold, 0, path.coefs, path.intercepts, unit(), *team_));
       for (const Warning& warning : path.warnings) {
         if (warning.code == Warning::Code::kNotConverged) result.warning = warning;
       }

@@ -159,7 +159,7 @@ ElasticNetPath trace_path(UnitProblem& problem, const AlphaGrid& grid, double l1
 }  // namespace internal
 
 ElasticNetFit ElasticNetPath::operator[](Index position) const {
-  internal::require(position >= 0 && position < size(), "position", "be within the path", position);
+  internal::require_position(position, size());
   ElasticNetFit fit;
   fit.coef = coefs.col(position);
   fit.intercept = intercepts.segment(position, 1);

@@ -1,4 +1,4 @@
-#include "solvers/errors_in_variables.h"
+#include "models/errors_in_variables.h"
 
 #include <algorithm>
 #include <cmath>
@@ -9,9 +9,9 @@
 #include "data/moments.h"
 #include "data/sparse.h"
 #include "models/common.h"
-#include "snapline/dls.h"
-#include "snapline/tls.h"
+#include "models/retained.h"
 #include "solvers/column_basis.h"
+#include "solvers/errors_in_variables.h"
 
 namespace snapline {
 namespace internal {
@@ -28,6 +28,7 @@ struct Model {
   const char* name;
   const char* why_none;
   const char* why_many;
+  VectorXd noise_scale;
   std::function<CorrectedFit(const FactoredRegression&)> solve;
 };
 
@@ -44,7 +45,14 @@ double singular_value_error(const Scaling& scaling, const VectorXd& noise, doubl
   return std::min(std::max(decomposition_noise(scaling), averaged) / smallest, kMaxTieWidth);
 }
 
-std::optional<FactoredRegression> factor_by_gram(Scaling& scaling, Team& team) {
+VectorXd packed_noise(const Model& model, const Scaling& scaling) {
+  VectorXd noise = scaling.scale().cwiseProduct(model.noise_scale / model.noise_scale.maxCoeff());
+  if (((noise.array() > 0) != (model.noise_scale.array() > 0)).any())
+    refuse_range("The spread of noise_scale");
+  return noise;
+}
+
+std::optional<FactoredRegression> factor_by_gram(const Model& model, Scaling& scaling, Team& team) {
   const Index p = scaling.table().predictors();
   const Moments moments(scaling, Form::kGram, team);
   const std::optional<Triangle> whole = Triangle::of_gram(moments.whole(), team);
@@ -54,7 +62,7 @@ std::optional<FactoredRegression> factor_by_gram(Scaling& scaling, Team& team) {
 
   const MatrixXd& factor = whole->upper();
   FactoredRegression problem{Triangle(factor.topLeftCorner(p, p)), factor.col(p).head(p),
-                             factor(p, p), scaling.scale()};
+                             factor(p, p), packed_noise(model, scaling)};
   problem.arithmetic_error = whole->gram_error(scaling.arithmetic_error());
   if (!(problem.arithmetic_error <= kMaxGramError)) return std::nullopt;
   problem.error = std::max(problem.arithmetic_error,
@@ -77,7 +85,8 @@ void require_independent(const Model& model, const Scaling& scaling,
   const double unclear = singular_value_error(scaling, noise, basic.smallest()) *
                          std::sqrt(scaling.table().samples()) * scaling.norm()[p];
   const bool fits = std::hypot(missed, problem.remainder) <= unclear;
-  refuse(model, fits ? Cause::kNotUnique : Cause::kDoesNotExist,
+  const bool are_exact = model.noise_scale(at(basis.entangled())).maxCoeff() == 0;
+  refuse(model, fits || are_exact ? Cause::kNotUnique : Cause::kDoesNotExist,
          describe_dependence(scaling, basis.entangled()) + ". Drop the redundant columns.");
 }
 
@@ -85,7 +94,7 @@ FactoredRegression factor_by_qr(const Model& model, Scaling& scaling, Team& team
   const Index p = scaling.table().predictors();
   const Moments moments(scaling, Form::kFactor, team);
   FactoredRegression problem{Triangle(moments.xx()), moments.xy(), std::abs(moments.whole()(p, p)),
-                             scaling.scale()};
+                             packed_noise(model, scaling)};
   const double smallest = problem.predictors.smallest();
   // A tie can hinge on rounding of any size, so whole numbers are always looked for.
   const VectorXd noise = column_noise(scaling, 0, team);
@@ -96,98 +105,148 @@ FactoredRegression factor_by_qr(const Model& model, Scaling& scaling, Team& team
   return problem;
 }
 
-struct Outcome {
-  CorrectedFit solved;
-  /// The weighted norm of the residuals, in the user's units.
-  double residual_norm;
-};
-
 /// `method` is kEigen, kSvd, or kAuto for the first if the Gram matrix will do.
-Outcome fit_corrected(LinearFit& fit, const Model& model, const Table& table, Method method,
-                      Team& team) {
+void fit_corrected(ErrorsInVariablesFit& fit, const Model& model, const Table& table, Method method,
+                   Team& team) {
   require_one_target(table, "");
   if (table.sparse() != nullptr && table.predictors() > kMaxSparseMoments) {
     refuse_sparse_width(table, model.function, "Use ols, ridge or the lasso.");
   }
-  if (table.max_rank() < table.predictors()) {
-    table.require_finite(team);
-    refuse(model, Cause::kNotUnique,
-           text("it needs at least ", table.predictors() + (table.has_intercept() ? 1 : 0),
-                " rows of positive weight, but there ", table.samples() == 1 ? "is " : "are ",
-                table.samples(), ". Use ridge or the lasso."));
-  }
+  require_enough_rows(model.name, table, table.predictors(), team);
 
   Scaling scaling(table, 0);
   std::optional<CorrectedFit> solved;
-  if (method != Method::kSvd) {
-    if (const auto problem = factor_by_gram(scaling, team)) {
-      solved = model.solve(*problem);
-      const double error = solved->sensitivity * problem->arithmetic_error;
-      if (solved->failure || !(error <= kMaxGramError)) solved.reset();
-    }
+  std::optional<FactoredRegression> problem;
+  if (method != Method::kSvd) problem = factor_by_gram(model, scaling, team);
+  if (problem) {
+    solved = model.solve(*problem);
+    const double error = solved->sensitivity * problem->arithmetic_error;
+    if (solved->failure || !(error <= kMaxGramError)) solved.reset();
   }
   if (method == Method::kAuto) method = solved ? Method::kEigen : Method::kSvd;
   if (!solved) {
-    FactoredRegression problem = factor_by_qr(model, scaling, team);
-    problem.with_svd = method == Method::kSvd;
-    solved = model.solve(problem);
+    problem = factor_by_qr(model, scaling, team);
+    problem->with_svd = method == Method::kSvd;
+    solved = model.solve(*problem);
   }
   if (const auto cause = solved->failure) {
     refuse(model, *cause, *cause == Cause::kNotUnique ? model.why_many : model.why_none);
   }
 
-  fill_fit(fit, scaling, {scaling, solved->coef, VectorXd::Constant(1, solved->rss)}, method);
-  const int exponent = scaling.exponent(table.predictors()) + table.weight_exponent() / 2;
-  return {*solved, std::ldexp(std::sqrt(solved->rss), -exponent)};
+  const VectorXd rss = VectorXd::Constant(1, solved->rss);
+  fill_fit(fit, scaling, {scaling, solved->coef, rss}, method);
+  fit.n_iter = solved->iterations;
+  fit.converged = solved->converged;
+  fit.noise_scale = model.noise_scale;
+  fit.correction_norm = solved->rss > 0
+                            ? user_norm(scaling, 0, solved->rss) /
+                                  residual_noise(fit.noise_scale, fit.coef.col(0)).stableNorm()
+                            : 0;
+  fit.retained = retain_moments(scaling, rss,
+                                {Remnant::Kind::kFactor, std::move(problem->predictors).release()});
 }
 
 }  // namespace
-}  // namespace internal
 
-TlsFit tls(const Data& data, const TlsOptions& options, const Execution& execution) {
-  internal::require_method(options.method, kTlsMethods);
-  internal::Team team(execution);
-  const internal::Table table(data, options.fit_intercept, team);
-  const internal::Model model{
-      "tls", "Total least squares",
-      "the closest hyperplane is parallel to the y axis. Use ols, or ridge.",
-      "several hyperplanes are equally close to the data. Use ols, or ridge.",
-      [&](const auto& problem) { return internal::solve_tls(problem, team); }};
+void require_enough_rows(const char* name, const Table& table, Index predictors, Team& team) {
+  if (table.max_rank() >= predictors) return;
+  table.require_finite(team);
+  throw NoSolution(
+      Cause::kNotUnique,
+      text(name, " has no unique solution: it needs at least ",
+           predictors + (table.has_intercept() ? 1 : 0), " rows of positive weight, but there ",
+           table.samples() == 1 ? "is " : "are ", table.samples(), ". Use ridge or the lasso."));
+}
 
+VectorXd noise_scale_of(const TlsOptions& options, Index predictors) {
+  VectorXd scale = options.noise_scale.value_or(VectorXd::Ones(predictors + 1));
+  if (scale.size() != predictors + 1) {
+    throw InvalidInput(
+        "noise_scale",
+        text("must have ", predictors + 1,
+             " values, one for each column of X and then y's, but has ", scale.size(), "."));
+  }
+  for (const double value : scale) require_non_negative("noise_scale", value);
+  for (const Index j : options.exact_columns) {
+    if (j < 0 || j >= predictors) {
+      throw InvalidInput("exact_columns", text("has the column ", j, ", but those of X are 0 to ",
+                                               predictors - 1, "."));
+    }
+    scale[j] = 0;
+  }
+  if (scale.maxCoeff() == 0) {
+    throw InvalidInput(options.noise_scale ? "noise_scale" : "exact_columns",
+                       "leaves no column to correct.");
+  }
+  return scale;
+}
+
+VectorXd noise_scale_of(const DlsOptions& options, Index predictors) {
+  VectorXd scale =
+      noise_scale_of(TlsOptions{true, Method::kAuto, options.exact_columns}, predictors);
+  scale[predictors] = 0;
+  if (scale.maxCoeff() == 0)
+    throw InvalidInput("exact_columns", "leaves no column to correct. Use ols.");
+  return scale;
+}
+
+TlsFit fit_tls(const Table& table, const TlsOptions& options, VectorXd noise_scale, Team& team) {
+  require_method(options.method, kTlsMethods);
+  const Model model{"tls",
+                    kTlsName,
+                    "the closest hyperplane is parallel to the y axis. Use ols, or ridge.",
+                    "several hyperplanes are equally close to the data. Use ols, or ridge.",
+                    std::move(noise_scale),
+                    [&](const auto& problem) { return solve_tls(problem, team); }};
   TlsFit fit;
-  const auto outcome = internal::fit_corrected(fit, model, table, options.method, team);
-  fit.correction_norm = outcome.residual_norm / std::hypot(1, fit.coef.col(0).stableNorm());
+  fit_corrected(fit, model, table, options.method, team);
   return fit;
 }
 
-DlsFit dls(const Data& data, const DlsOptions& options, const Execution& execution) {
-  internal::require_method(options.method, kDlsMethods);
-  internal::require_stopping_rule(options.tol, options.max_iter);
-  internal::Team team(execution);
-  const internal::Table table(data, options.fit_intercept, team);
-  const internal::Model model{
-      "dls", "Data least squares",
+DlsFit fit_dls(const Table& table, const DlsOptions& options, VectorXd noise_scale, Team& team) {
+  require_method(options.method, kDlsMethods);
+  require_stopping_rule(options.tol, options.max_iter);
+  const Model model{
+      "dls",
+      kDlsName,
       "the correction to X keeps shrinking as the coefficients grow without bound. Use ols or tls.",
       "many coefficients need an equally small correction to X. Use ols or tls.",
-      [&](const auto& problem) {
-        return internal::solve_dls(problem, options.tol, options.max_iter, team);
-      }};
-
+      std::move(noise_scale),
+      [&](const auto& problem) { return solve_dls(problem, options.tol, options.max_iter, team); }};
   DlsFit fit;
-  const auto [solved, residual_norm] =
-      internal::fit_corrected(fit, model, table, Method::kAuto, team);
+  fit_corrected(fit, model, table, Method::kAuto, team);
   fit.method = options.method;
-  fit.correction_norm = residual_norm > 0 ? residual_norm / fit.coef.col(0).stableNorm() : 0;
-  fit.n_iter = solved.iterations;
-  fit.converged = solved.converged;
   if (!fit.converged) {
-    fit.warnings.push_back(
-        {Warning::Code::kNotConverged,
-         internal::text("The fit stopped after ", internal::count_of(fit.n_iter, "iteration"),
-                        ", before it met tol=", options.tol, ". Raise max_iter."),
-         {}});
+    fit.warnings.push_back({Warning::Code::kNotConverged,
+                            text("The fit stopped after ", count_of(fit.n_iter, "iteration"),
+                                 ", before it met tol=", options.tol, ". Raise max_iter."),
+                            {}});
   }
   return fit;
+}
+
+}  // namespace internal
+
+TlsFit tls(const Data& data, const TlsOptions& options, const Execution& execution) {
+  internal::Team team(execution);
+  const internal::Table table(data, options.fit_intercept, team);
+  return fit_tls(table, options, internal::noise_scale_of(options, table.predictors()), team);
+}
+
+DlsFit dls(const Data& data, const DlsOptions& options, const Execution& execution) {
+  internal::Team team(execution);
+  const internal::Table table(data, options.fit_intercept, team);
+  return fit_dls(table, options, internal::noise_scale_of(options, table.predictors()), team);
+}
+
+Corrections<double> ErrorsInVariablesFit::corrections(const Data& data,
+                                                      const Execution& execution) const {
+  internal::Team team(execution);
+  const internal::Table table(data, false, team);
+  internal::require_one_target(table, "");
+  internal::require_intact(coef.cols() == 1);
+  const VectorXd residuals = internal::finite_targets(table, team) - predict(data.x, execution);
+  return internal::spread_residuals<double>(residuals, noise_scale, coef.col(0));
 }
 
 }  // namespace snapline

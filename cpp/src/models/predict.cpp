@@ -6,6 +6,7 @@
 
 #include "data/blocks.h"
 #include "data/checks.h"
+#include "data/row_map.h"
 #include "data/sparse.h"
 #include "kernels/multiply.h"
 #include "kernels/pack.h"
@@ -23,10 +24,7 @@ Pass prediction_pass(Index rows, Index cols, Index targets, Index longest) {
 }
 
 MatrixXd empty_predictions(const Predictors& x, Index cols, Index targets, Index intercepts) {
-  if (x.cols() != cols) {
-    throw InvalidInput("X",
-                       text("has ", count_of(x.cols(), "column"), ", but the fit has ", cols, "."));
-  }
+  require_columns(x, cols);
   require(intercepts == targets, "intercept's length", "be the number of targets", intercepts);
   return allocate(x.rows(), targets, "the predictions");
 }

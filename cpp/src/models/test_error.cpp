@@ -8,7 +8,7 @@
 
 namespace snapline::internal {
 
-VectorXd test_errors(const Table& table, const Fold& fold, const SparseMatrix& coefs,
+VectorXd test_errors(const Table& table, const Fold& fold, Index target, const SparseMatrix& coefs,
                      const VectorXd& intercepts, double unit, Team& team) {
   // Each piece of a sparse table takes a pass over the columns in use.
   constexpr Index kRowsTogether = 1024;
@@ -23,7 +23,7 @@ VectorXd test_errors(const Table& table, const Fold& fold, const SparseMatrix& c
     const Indices rows = slice_of(fold.test_rows, some);
     const MatrixXd predicted = table.sparse() != nullptr ? used.predict(*table.sparse(), rows)
                                                          : used.predict(table.x(), rows);
-    gather(table.y(), rows, {0}, observed);
+    gather(table.y(), rows, {target}, observed);
     for (Index k = 0; k < errors.size(); ++k) {
       errors[k] += ((observed.col(0) - predicted.col(k)) * unit)
                        .cwiseAbs2()
@@ -35,17 +35,17 @@ VectorXd test_errors(const Table& table, const Fold& fold, const SparseMatrix& c
 
 // The residuals are the packed [1 X y] times a combination c, so their squares add up to c' sums c.
 std::optional<VectorXd> test_errors(const MatrixXd& sums, double weight, const Scaling& training,
-                                    const SparseMatrix& coefs) {
+                                    Index target, const SparseMatrix& coefs) {
   const Index p = coefs.rows();
-  const Index ones = sums.cols() - p - 1;
+  const Index ones = sums.cols() - training.table().cols();
   MatrixXd combinations = MatrixXd::Zero(sums.cols(), coefs.cols());
   for (Index k = 0; k < coefs.cols(); ++k) {
-    auto combination = combinations.col(k).tail(p + 1);
+    auto combination = combinations.col(k).tail(training.table().cols());
     for (SparseMatrix::InnerIterator entry(coefs, k); entry; ++entry) {
       combination[entry.row()] =
-          -entry.value() / training.scale()[entry.row()] * training.scale()[p];
+          -entry.value() / training.scale()[entry.row()] * training.scale()[p + target];
     }
-    combination[p] = 1;
+    combination[p + target] = 1;
     if (ones > 0) combinations(0, k) = -combination.dot(training.offset());
   }
 

@@ -9,12 +9,12 @@
 
 namespace snapline::internal {
 
-VectorXd test_errors(const Table& table, const Fold& fold, const SparseMatrix& coefs,
+VectorXd test_errors(const Table& table, const Fold& fold, Index target, const SparseMatrix& coefs,
                      const VectorXd& intercepts, double unit, Team& team);
 
 /// The same from the `sums_by_part` of those rows, for fits that pass through the means in
 /// `training`, and in its units. Returns nothing if that would lose digits.
 std::optional<VectorXd> test_errors(const MatrixXd& sums, double weight, const Scaling& training,
-                                    const SparseMatrix& coefs);
+                                    Index target, const SparseMatrix& coefs);
 
 }  // namespace snapline::internal

@@ -23,11 +23,7 @@ void require_valid(const L1Options& options, const Table& table) {
   require_stopping_rule(options.tol, options.max_iter);
   if (!options.penalty_factor) return;
   const VectorXd& factors = *options.penalty_factor;
-  if (factors.size() != table.predictors()) {
-    throw InvalidInput("penalty_factor",
-                       text("has ", count_of(factors.size(), "value"), ", but X has ",
-                            count_of(table.predictors(), "column"), "."));
-  }
+  require_length("penalty_factor", factors.size(), table.predictors());
   for (Index j = 0; j < factors.size(); ++j) {
     if (std::isfinite(factors[j]) && factors[j] >= 0) continue;
     throw InvalidInput(

@@ -8,6 +8,7 @@
 #include "data/blocks.h"
 #include "data/rounding.h"
 #include "kernels/cholesky.h"
+#include "kernels/multiply.h"
 #include "kernels/products.h"
 #include "snapline/errors.h"
 
@@ -77,12 +78,7 @@ void ColumnBasis::choose_basis(Team& team) {
     triangle_ = Triangle(std::move(upper));
     orthonormal_ = factors.orthonormal(team);
   }
-
-  std::vector<bool> is_basic(all.size);
-  for (const Index j : basic_) is_basic[j] = true;
-  for (Index j = 0; j < all.size; ++j) {
-    if (!is_basic[j]) others_.push_back(j);
-  }
+  others_ = all_but(basic_, all.size);
 }
 
 void ColumnBasis::build_metric(Team& team) {
@@ -179,6 +175,36 @@ MatrixXd ColumnBasis::spread(const MatrixXd& fit, Team& team) const {
     });
   });
   return coef * sizes.asDiagonal();
+}
+
+MatrixXd ColumnBasis::release_factor(Team& team) {
+  const VectorXd& units = scaling_->units();
+  metric_.resize(0, 0);
+  MatrixXd dependent(rank(), size_of(others_));
+  const Range all{0, rank() > 0 ? size_of(others_) : 0};
+  const auto work = static_cast<double>(4 * all.size * rank() * design_.rows());
+  team.parallel_for(all.pieces(kExpressedTogether), work, [&](Index task) {
+    const Range part = all.piece(task, kExpressedTogether);
+    MatrixXd links = express(part);
+    for (Index k = 0; k < rank(); ++k) links.row(k) /= units[basic_[k]];
+    dependent.middleCols(part.first, part.size) = product(triangle_.upper(), links, team);
+  });
+  orthonormal_.resize(0, 0);
+
+  MatrixXd result(rank(), design_.cols());
+  for (Index k = 0; k < rank(); ++k) result.col(basic_[k]) = triangle_.upper().col(k);
+  for (Index k = 0; k < all.size; ++k)
+    result.col(others_[k]) = dependent.col(k) * units[others_[k]];
+  return result;
+}
+
+MatrixXd ColumnBasis::metric_root() const {
+  return metric_.transpose().triangularView<Eigen::Lower>();
+}
+
+MatrixXd ColumnBasis::square_factor(double unit, Team& team) const {
+  const VectorXd factors = (unit * scaling_->units()(at(basic_))).cwiseInverse();
+  return product(MatrixXd(triangle_.upper() * factors.asDiagonal()), metric_root(), team);
 }
 
 MatrixXd ColumnBasis::norm_operator(double factor) const {

@@ -19,6 +19,8 @@ class ColumnBasis {
   ColumnBasis(Design design, const Scaling& scaling, VectorXd noise, Team& team);
 
   [[nodiscard]] Index rank() const { return static_cast<Index>(basic_.size()); }
+  [[nodiscard]] const Indices& basic() const { return basic_; }
+  [[nodiscard]] const VectorXd& noise() const { return facts_.noise; }
   /// Of a matrix with a row for each predictor, the rows of the basic ones.
   [[nodiscard]] MatrixXd basic_rows(const MatrixXd& matrix) const;
   /// The columns that take part in a dependence, ascending.
@@ -27,6 +29,14 @@ class ColumnBasis {
   /// The basic columns, in packed units, are Q R. These give R and Q' vectors.
   [[nodiscard]] const Triangle& triangle() const { return triangle_; }
   [[nodiscard]] MatrixXd project(const MatrixXd& vectors) const;
+
+  [[nodiscard]] const MatrixXd& orthonormal() const { return orthonormal_; }
+  /// Q' times all the packed columns, without their noise. To make room, this uses up Q.
+  [[nodiscard]] MatrixXd release_factor(Team& team);
+  /// The lower triangle C of M = C C', and R C in the user's units over `unit`. The latter has the
+  /// singular values of all the columns, and their left vectors in the basis Q.
+  [[nodiscard]] MatrixXd metric_root() const;
+  [[nodiscard]] MatrixXd square_factor(double unit, Team& team) const;
 
   /// The coefficients of least norm for a fit z; both are in packed units.
   [[nodiscard]] MatrixXd spread(const MatrixXd& fit, Team& team) const;

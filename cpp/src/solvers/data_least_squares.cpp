@@ -60,7 +60,7 @@ CorrectedFit solve_dls(const FactoredRegression& problem, double tol, Index max_
   fit.coef = predictors.solve(problem.projection);
   if (problem.remainder == 0) return fit;
 
-  const Spectrum spectrum = problem.spectrum_of(predictors.inverse(), team);
+  const Spectrum spectrum = problem.spectrum_of(predictors.inverse(team), false, team);
   const Cluster cluster(spectrum.values, problem.error);
   Secular secular{spectrum.values.array().square(), spectrum.right.transpose() * problem.projection,
                   problem.remainder};

@@ -1,12 +1,23 @@
 #include "solvers/errors_in_variables.h"
 
+#include "data/reduce.h"
+#include "solvers/eigensystem.h"
+
 namespace snapline::internal {
 
-Spectrum FactoredRegression::spectrum_of(MatrixXd inverse, Team& team) const {
-  const auto scales = scale.head(inverse.rows());
+Spectrum FactoredRegression::spectrum_of(MatrixXd inverse, bool only_cluster, Team& team) const {
+  const auto scales = noise_scale.head(inverse.rows());
   inverse = (scales / scales.maxCoeff()).asDiagonal() * inverse;
   inverse /= inverse.cwiseAbs().maxCoeff();
-  Spectrum spectrum = with_svd ? spectrum_by_svd(inverse) : spectrum_by_eigensolver(inverse, team);
+  Spectrum spectrum;
+  if (with_svd) {
+    spectrum = spectrum_by_svd(inverse);
+  } else {
+    const Eigensystem system(reduce(inverse, Form::kGram, team), team);
+    spectrum.values = system.values().cwiseMax(0).cwiseSqrt();
+    spectrum.right = system.vectors(
+        only_cluster ? Cluster(spectrum.values, 2 * error).size : inverse.cols(), team);
+  }
   spectrum.values /= double{spectrum.values[0]};
   return spectrum;
 }

@@ -14,8 +14,8 @@ struct FactoredRegression {
   Triangle predictors;
   VectorXd projection;
   double remainder = 0;
-  /// Each packed column of [A b] is the user's column times this.
-  VectorXd scale;
+  /// The size of the noise in each packed column of [A b], up to a common factor; 0 if it is exact.
+  VectorXd noise_scale;
   /// The relative error of a factor that came from a Gram matrix.
   double arithmetic_error = 0;
   /// The relative error to expect in the singular values, the data's own rounding included.
@@ -23,9 +23,10 @@ struct FactoredRegression {
   /// Which of the two ways to a `Spectrum` to take.
   bool with_svd = false;
 
-  /// The spectrum of `inverse`, whose rows go with the first packed columns, in the user's units
-  /// and with a largest value of 1.
-  [[nodiscard]] Spectrum spectrum_of(MatrixXd inverse, Team& team) const;
+  /// The spectrum of `inverse`, whose rows go with the first packed columns, in units of the noise
+  /// and with a largest value of 1. With `only_cluster`, vectors outside its `Cluster` may be
+  /// missing.
+  [[nodiscard]] Spectrum spectrum_of(MatrixXd inverse, bool only_cluster, Team& team) const;
 };
 
 /// The singular values that cannot be told from the largest, given this relative error.

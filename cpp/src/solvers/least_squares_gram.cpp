@@ -22,9 +22,9 @@ constexpr double kMaxRowGramError = 1e-5;
 constexpr int kMaxRowGramSteps = 5;
 
 bool needs_refinement(const Scaling& scaling, const Triangle& triangle, const MatrixXd& coef,
-                      const Solution& solution) {
+                      const Solution& solution, Need need) {
   const Table& table = scaling.table();
-  if (table.rows() * table.cols() <= kAlwaysRefined) return true;
+  if (need == Need::kCoefficients && table.rows() * table.cols() <= kAlwaysRefined) return true;
 
   const Index p = table.predictors();
   // The errors of a row's p entries add up like a random walk.
@@ -38,7 +38,9 @@ bool needs_refinement(const Scaling& scaling, const Triangle& triangle, const Ma
     const double error = solve_error * (size + target / std::sqrt(table.rows()));
     const double level =
         std::max(std::abs(solution.terms[k][0].high), target / std::sqrt(table.weight_sum()));
-    if (error > kMaxCoefError * size || error * leverage > kMaxInterceptError * level ||
+    const bool is_off =
+        error > kMaxCoefError * size || error * leverage > kMaxInterceptError * level;
+    if ((is_off && need == Need::kCoefficients) ||
         rss_cancels(solution.rss[k], target * target + size * size)) {
       return true;
     }
@@ -46,9 +48,18 @@ bool needs_refinement(const Scaling& scaling, const Triangle& triangle, const Ma
   return false;
 }
 
+/// Takes out the rows that stood in for constant columns.
+void drop_constants(const Scaling& scaling, const Indices& constants, Remnant& remnant) {
+  remnant.basic = all_but(constants, remnant.matrix.cols());
+  remnant.noise.setConstant(remnant.matrix.cols(), decomposition_noise(scaling));
+  for (MatrixXd* rows : {&remnant.matrix, &remnant.projections}) {
+    const MatrixXd all = std::move(*rows);
+    gather(all, remnant.basic, all_indices(all.cols()), *rows);
+  }
+}
+
 /// Z Z' + penalty I, with what is known to be its null space filled in.
-MatrixXd regular_row_gram(const Design& design, const Table& table, double penalty, Team& team) {
-  MatrixXd gram = design.row_gram(all_indices(design.cols()), team);
+MatrixXd regular_row_gram(MatrixXd gram, const Table& table, double penalty) {
   if (table.has_intercept()) {
     // Centring removed the direction of the root weights, which the targets lack too.
     const VectorXd direction = root_weights(table).head(table.rows()).normalized();
@@ -77,15 +88,14 @@ bool is_plainly_ill_conditioned(const Scaling& scaling, Team& team) {
   return smallest > kExact && smallest < kHopeless;
 }
 
-std::optional<LeastSquares> by_column_gram(Scaling& scaling, const RidgePenalty& penalty,
-                                           Team& team) {
-  const Moments moments(scaling, Form::kGram, team);
+std::optional<LeastSquares> by_column_gram(const Scaling& scaling, const Moments& moments,
+                                           const RidgePenalty& penalty, Need need, Team& team) {
   const Index p = scaling.table().predictors();
   const VectorXd weights = penalty.packed(scaling);
   MatrixXd gram = moments.xx();
   gram.diagonal() += weights;
 
-  const std::optional<Triangle> triangle = Triangle::of_gram(std::move(gram), team);
+  std::optional<Triangle> triangle = Triangle::of_gram(std::move(gram), team);
   if (!triangle) return std::nullopt;
   const double solve_error = triangle->gram_error(scaling.arithmetic_error());
   if (!(solve_error <= kMaxGramError)) return std::nullopt;
@@ -94,22 +104,30 @@ std::optional<LeastSquares> by_column_gram(Scaling& scaling, const RidgePenalty&
     return std::nullopt;
   }
 
-  MatrixXd coef = triangle->solve_transposed(moments.xy());
-  VectorXd rss = scaling.norm().tail(coef.cols()).cwiseAbs2();
-  rss -= coef.colwise().squaredNorm();
-  coef = triangle->solve(std::move(coef));
+  MatrixXd projections = triangle->solve_transposed(moments.xy());
+  VectorXd rss = scaling.norm().tail(projections.cols()).cwiseAbs2();
+  rss -= projections.colwise().squaredNorm();
+  const MatrixXd coef = triangle->solve(projections);
   for (Index k = 0; k < coef.cols(); ++k) {
     rss[k] -= weights.cwiseProduct(coef.col(k)).dot(coef.col(k));
   }
 
   LeastSquares result{Solution(scaling, coef, std::move(rss)), p, {}};
-  if (needs_refinement(scaling, *triangle, coef, result.solution)) {
+  if (needs_refinement(scaling, *triangle, coef, result.solution, need)) {
     refine(scaling, {&weights, &*triangle, nullptr, solve_error}, result.solution, team);
   }
   for (Index j = 0; j < p; ++j) {
     if (scaling.norm()[j] == 0) result.entangled.push_back(j);
   }
   result.rank = p - size_of(result.entangled);
+  if (!penalty.is_zero()) {
+    result.remnant = {Remnant::Kind::kGram, moments.xx()};
+    return result;
+  }
+  result.remnant = {Remnant::Kind::kFactor, std::move(*triangle).release(), 1,
+                    std::move(projections)};
+  result.remnant.error = solve_error;
+  if (!result.entangled.empty()) drop_constants(scaling, result.entangled, result.remnant);
   return result;
 }
 
@@ -128,7 +146,8 @@ std::optional<LeastSquares> by_row_gram(const Scaling& scaling, const RidgePenal
   const VectorXd factors = (unit * scaling.units().head(p)).cwiseInverse();
   const Design design(scaling, (sizes.array() > 0).select(factors, 0));
 
-  MatrixXd gram = regular_row_gram(design, table, alpha, team);
+  MatrixXd plain_gram = design.row_gram(all_indices(p), team);
+  MatrixXd gram = regular_row_gram(plain_gram, table, alpha);
   if ((gram.diagonal().array() > 0).count() < table.samples()) return std::nullopt;
   const std::optional<Triangle> triangle = Triangle::of_gram(std::move(gram), team);
   if (!triangle) return std::nullopt;
@@ -163,7 +182,9 @@ std::optional<LeastSquares> by_row_gram(const Scaling& scaling, const RidgePenal
 
   coef = design.factors().asDiagonal() * coef;
   Solution solution(scaling, coef, (alpha * dual).colwise().squaredNorm());
-  return LeastSquares{std::move(solution), table.max_rank(), all_indices(p)};
+  LeastSquares result{std::move(solution), table.max_rank(), all_indices(p)};
+  result.remnant = {Remnant::Kind::kRowGram, std::move(plain_gram), unit};
+  return result;
 }
 
 }  // namespace snapline::internal

@@ -2,13 +2,13 @@
 // minimisers they find the one of least norm in the wrong units. So the columns that take part in a
 // dependence are found, and their share of the fit is solved for again, in the right ones.
 #include <atomic>
-#include <random>
 #include <vector>
 
 #include "data/design.h"
 #include "data/sparse_design.h"
 #include "solvers/budget.h"
 #include "solvers/least_squares.h"
+#include "solvers/triangle.h"
 
 namespace snapline::internal {
 namespace {
@@ -55,11 +55,7 @@ struct System {
 
 /// The positions, among a system's columns, of those that take part in a dependence.
 Indices find_entangled(System system, double tol, Budget& budget) {
-  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): results must repeat
-  VectorXd probe(size_of(system.columns));
-  for (double& entry : probe) {
-    entry = static_cast<double>(random()) / static_cast<double>(std::minstd_rand::modulus) - 0.5;
-  }
+  const VectorXd probe = fixed_probe(size_of(system.columns));
   system.l2.setZero();
   VectorXd recovered;
   system.solve(system.design->times(system.columns, probe, budget.team()), tol, recovered, budget);

@@ -70,9 +70,23 @@ LeastSquares finish(const Scaling& scaling, const RidgePenalty& penalty, const T
   return result;
 }
 
+Remnant remnant_of(const Scaling& scaling, ColumnBasis& basis, MatrixXd projections, Team& team) {
+  if (scaling.table().is_wide()) {
+    const double unit = scaling.unscaled_norms().maxCoeff();
+    return {Remnant::Kind::kSquareFactor, basis.square_factor(unit, team), unit};
+  }
+  return {Remnant::Kind::kFactor,
+          basis.release_factor(team),
+          1,
+          std::move(projections),
+          basis.basic(),
+          basis.noise(),
+          scaling.arithmetic_error() / basis.triangle().smallest()};
+}
+
 LeastSquares by_basis(const Scaling& scaling, const RidgePenalty& penalty, Design design,
                       const MatrixXd& targets, const VectorXd& noise, bool with_svd, Team& team) {
-  const ColumnBasis basis(std::move(design), scaling, noise, team);
+  ColumnBasis basis(std::move(design), scaling, noise, team);
   // Light rows can hide whole directions under the noise of heavy ones. Without a penalty, the
   // warning about the rank says so; with one, nothing would, unless it outweighs them anyway.
   const Table& table = scaling.table();
@@ -82,8 +96,11 @@ LeastSquares by_basis(const Scaling& scaling, const RidgePenalty& penalty, Desig
       penalty.root() * kHiddenShare < noise.maxCoeff() * scaling.unscaled_norms().maxCoeff()) {
     table.refuse_weight_spread();
   }
-  return finish(scaling, penalty, basis.triangle(), basis.project(targets), &basis,
-                noise.maxCoeff(), with_svd, team);
+  MatrixXd projections = basis.project(targets);
+  LeastSquares result = finish(scaling, penalty, basis.triangle(), projections, &basis,
+                               noise.maxCoeff(), with_svd, team);
+  result.remnant = remnant_of(scaling, basis, std::move(projections), team);
+  return result;
 }
 
 }  // namespace
@@ -96,14 +113,23 @@ LeastSquares by_tall_qr(Scaling& scaling, const RidgePenalty& penalty, bool with
                       noise_for(scaling, penalty, 0, team), with_svd, team);
     }
   }
-  const auto [triangle, projections] = [&] {
+  auto [triangle, projections] = [&] {
     const Moments moments(scaling, Form::kFactor, team);
     return std::pair(Triangle(moments.xx()), MatrixXd(moments.xy()));
   }();
   const VectorXd noise = noise_for(scaling, penalty, triangle.smallest(), team);
   if (is_clear_of(triangle.smallest(), noise)) {
-    return finish(scaling, penalty, triangle, projections, nullptr, scaling.arithmetic_error(),
-                  with_svd, team);
+    LeastSquares result = finish(scaling, penalty, triangle, projections, nullptr,
+                                 scaling.arithmetic_error(), with_svd, team);
+    const double error = scaling.arithmetic_error() / triangle.smallest();
+    result.remnant = {Remnant::Kind::kFactor,
+                      std::move(triangle).release(),
+                      1,
+                      std::move(projections),
+                      {},
+                      {},
+                      error};
+    return result;
   }
   Design design(triangle.upper(), reciprocals(scaling.norm().head(triangle.size())));
   return by_basis(scaling, penalty, std::move(design), with_padding(projections), noise, with_svd,

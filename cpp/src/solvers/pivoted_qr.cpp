@@ -81,6 +81,14 @@ MatrixXd PivotedQr::upper() const {
   return packed_.topLeftCorner(rank, rank).triangularView<Eigen::Upper>();
 }
 
+MatrixXd PivotedQr::project(MatrixXd columns, Team& team) const {
+  const Index rank = size_of(labels_);
+  for_each_column({0, columns.cols()}, columns.rows() * rank, team, [&](Index j) {
+    for (Index k = 0; k < rank; ++k) reflect(k, columns.col(j));
+  });
+  return columns.topRows(rank);
+}
+
 MatrixXd PivotedQr::orthonormal(Team& team) const {
   const auto rank = static_cast<Index>(labels_.size());
   MatrixXd result = MatrixXd::Identity(packed_.rows(), rank);

@@ -32,6 +32,8 @@ class PivotedQr {
   [[nodiscard]] const Indices& basic() const { return labels_; }
   [[nodiscard]] MatrixXd upper() const;
   [[nodiscard]] MatrixXd orthonormal(Team& team) const;
+  /// Q' times each of these columns.
+  [[nodiscard]] MatrixXd project(MatrixXd columns, Team& team) const;
 
  private:
   /// Applies reflection k to one column.

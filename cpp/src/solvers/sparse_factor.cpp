@@ -1,8 +1,5 @@
 #include "solvers/sparse_factor.h"
 
-#include <algorithm>
-#include <iterator>
-
 #include "data/moments.h"
 #include "data/sparse_design.h"
 #include "kernels/multiply.h"
@@ -49,10 +46,7 @@ std::optional<ProjectedTable> project_by_sparse_gram(Scaling& scaling, Team& tea
   gram = factors.asDiagonal() * gram * factors.asDiagonal();
 
   const Indices basic = clearly_independent(gram, team);
-  const Indices all = all_indices(p);
-  Indices others;
-  std::set_difference(all.begin(), all.end(), basic.begin(), basic.end(),
-                      std::back_inserter(others));
+  const Indices others = all_but(basic, p);
   if (basic.empty() || others.empty()) return std::nullopt;
   const std::optional<Triangle> triangle = Triangle::of_gram(entries_of(gram, basic, basic), team);
   if (!triangle || !(triangle->gram_error(scaling.arithmetic_error()) <= kMaxGramError)) {

@@ -1,7 +1,6 @@
-// Eigen's iterative decompositions compile slowly, so each is instantiated once, behind these.
+// Eigen's SVD compiles slowly, so it is instantiated once, behind this.
 #pragma once
 
-#include "kernels/team.h"
 #include "snapline/eigen.h"
 
 namespace snapline::internal {
@@ -15,9 +14,5 @@ struct Spectrum {
 };
 
 Spectrum spectrum_by_svd(const MatrixXd& square);
-
-/// From the self-adjoint eigensolver on square' square: faster, and as accurate for the largest
-/// values, but without the left vectors.
-Spectrum spectrum_by_eigensolver(const MatrixXd& square, Team& team);
 
 }  // namespace snapline::internal

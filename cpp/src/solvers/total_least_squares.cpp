@@ -16,9 +16,9 @@ CorrectedFit solve_tls(const FactoredRegression& problem, Team& team) {
 
   // rho F^-1, which stays finite as the fit becomes exact.
   MatrixXd inverse = MatrixXd::Identity(p + 1, p + 1);
-  inverse.topLeftCorner(p, p) = problem.remainder * predictors.inverse();
+  inverse.topLeftCorner(p, p) = problem.remainder * predictors.inverse(team);
   inverse.col(p).head(p) = -fit.coef;
-  const Spectrum spectrum = problem.spectrum_of(std::move(inverse), team);
+  const Spectrum spectrum = problem.spectrum_of(std::move(inverse), true, team);
 
   const Cluster cluster(spectrum.values, problem.error);
   const double share_of_b = spectrum.right.row(p).head(cluster.size).norm();

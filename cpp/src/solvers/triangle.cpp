@@ -51,6 +51,16 @@ void solve_upper_transposed(const ConstMatrixRef& upper, Eigen::Ref<MatrixXd> ri
   }
 }
 
+VectorXd fixed_probe(Index size) {
+  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): results must repeat
+  random.discard(2);
+  VectorXd probe(size);
+  for (double& entry : probe) {
+    entry = static_cast<double>(random()) / static_cast<double>(std::minstd_rand::modulus) - 0.5;
+  }
+  return probe;
+}
+
 Triangle::Triangle(MatrixXd upper)
     : upper_(std::move(upper)), norms_(upper_.colwise().norm()), smallest_(estimate_smallest()) {}
 
@@ -72,12 +82,7 @@ double Triangle::estimate_smallest() const {
   if (size() == 0) return 1;
   if (upper_.diagonal().cwiseAbs().minCoeff() == 0 || norms_.minCoeff() == 0) return 0;
 
-  std::minstd_rand random;  // NOLINT(bugprone-random-generator-seed): results must repeat
-  random.discard(2);
-  VectorXd vector(size());
-  for (double& entry : vector) {
-    entry = static_cast<double>(random()) / static_cast<double>(std::minstd_rand::modulus) - 0.5;
-  }
+  VectorXd vector = fixed_probe(size());
   double before = 0;
   for (int round = 0; round < 2; ++round) {
     vector.array() *= norms_.array();
@@ -93,6 +98,13 @@ double Triangle::estimate_smallest() const {
 
 void Triangle::use_svd() {
   if (size() > 0) svd_ = spectrum_by_svd(upper_ * norms_.cwiseInverse().asDiagonal());
+}
+
+MatrixXd Triangle::inverse(Team& team) const {
+  MatrixXd lower = MatrixXd::Identity(padded(size()), size());
+  const Block upper = as_block(upper_);
+  substitute_forward({upper.data, upper.stride}, size(), as_block(lower), team);
+  return lower.topRows(size()).transpose();
 }
 
 MatrixXd Triangle::solve(MatrixXd right) const {

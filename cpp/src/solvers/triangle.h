@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <utility>
 
 #include "kernels/team.h"
 #include "snapline/eigen.h"
@@ -18,6 +19,9 @@ using ConstMatrixRef = Eigen::Ref<const MatrixXd>;
 void solve_upper(const ConstMatrixRef& upper, Eigen::Ref<MatrixXd> right);
 void solve_upper_transposed(const ConstMatrixRef& upper, Eigen::Ref<MatrixXd> right);
 
+/// Entries within 0.5 of zero that follow no pattern, and are the same at each call.
+VectorXd fixed_probe(Index size);
+
 /// The upper-triangular factor R of a matrix A, with R'R = A'A, and its conditioning.
 class Triangle {
  public:
@@ -34,9 +38,10 @@ class Triangle {
   /// R^-1 right and R^-T right.
   [[nodiscard]] MatrixXd solve(MatrixXd right) const;
   [[nodiscard]] MatrixXd solve_transposed(MatrixXd right) const;
-  [[nodiscard]] MatrixXd inverse() const { return solve(MatrixXd::Identity(size(), size())); }
+  [[nodiscard]] MatrixXd inverse(Team& team) const;
 
   [[nodiscard]] const MatrixXd& upper() const { return upper_; }
+  [[nodiscard]] MatrixXd release() && { return std::move(upper_); }
   [[nodiscard]] Index size() const { return upper_.cols(); }
   /// The norms of the columns.
   [[nodiscard]] const VectorXd& norms() const { return norms_; }

@@ -1,0 +1,128 @@
+#include "snapline/pca.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "data/checks.h"
+#include "kernels/multiply.h"
+#include "models/common.h"
+#include "models/retained.h"
+#include "solvers/decomposition.h"
+
+namespace snapline {
+namespace internal {
+namespace {
+
+/// Fills the columns from `first` on with orthonormal vectors, each from the axis that the earlier
+/// ones cover least.
+void complete_basis(MatrixXd& basis, Index first, Team& team) {
+  if (first == basis.cols()) return;
+  VectorXd covered = basis.leftCols(first).rowwise().squaredNorm();
+  for (Index k = first; k < basis.cols(); ++k) {
+    team.poll();
+    const Index axis = std::min_element(covered.begin(), covered.end()) - covered.begin();
+    VectorXd vector = VectorXd::Unit(basis.rows(), axis);
+    for (int round = 0; round < 2 && k > 0; ++round) {
+      VectorXd overlap = VectorXd::Zero(k);
+      add_product(basis.leftCols(k).transpose(), vector, overlap, team);
+      add_product(basis.leftCols(k), -overlap, vector, team);
+    }
+    basis.col(k) = vector.normalized();
+    covered += basis.col(k).cwiseAbs2();
+  }
+}
+
+// Entries that tie, as they do for two standardised columns, must not leave the sign to rounding.
+void fix_sign(Eigen::Ref<VectorXd> component) {
+  const double nearly_largest = (1 - 1e-9) * component.cwiseAbs().maxCoeff();
+  const auto is_large = [&](double entry) { return std::abs(entry) >= nearly_largest; };
+  if (*std::find_if(component.begin(), component.end(), is_large) < 0)
+    component = 0 - component.array();
+}
+
+Index count_reaching(const VectorXd& ratios, double share) {
+  Index count = 0;
+  for (double sum = 0; count < ratios.size() && sum < share;) sum += ratios[count++];
+  return std::max<Index>(count, 1);
+}
+
+void require_intact_pca(const PcaFit& fit) {
+  require_intact(fit.mean.size() == fit.components.rows() && fit.scale.size() == fit.mean.size() &&
+                 fit.components.size() > 0);
+}
+
+}  // namespace
+}  // namespace internal
+
+PcaFit pca(const Predictors& x, const PcaOptions& options, const Execution& execution) {
+  using namespace internal;
+  Team team(execution);
+  const Table table = Table::of_predictors(x, options.sample_weight, team);
+  require_decomposable(table, "pca");
+  require_two_samples(table, "pca");
+  const Index most = std::min(table.samples(), table.predictors());
+  Index count = options.n_components.value_or(most);
+  require(count >= 1 && count <= most, "n_components",
+          text("be from 1 to ", most, ", the lesser of the rows and columns").c_str(), count);
+  if (const auto share = options.variance_share) {
+    require(*share > 0 && *share < 1, "n_components", "be a count, or a share between 0 and 1",
+            *share);
+    if (options.n_components) throw InvalidInput("variance_share", "cannot go with n_components.");
+  }
+
+  Scaling scaling(table, 0, options.standardize);
+  const Decomposition decomposition = Decomposition::of(scaling, team, count);
+  const CommonUnits& units = decomposition.units();
+  const VectorXd& values = decomposition.values();
+  const VectorXd ratios =
+      values.cwiseAbs2() / (scaling.unscaled_norms() / units.unit).squaredNorm();
+  if (options.variance_share) count = count_reaching(ratios, *options.variance_share);
+  const Index found = std::min(count, decomposition.rank());
+
+  PcaFit fit;
+  fit.components = decomposition.right(found, team);
+  fit.components.conservativeResize(Eigen::NoChange, count);
+  complete_basis(fit.components, found, team);
+  for (Index k = 0; k < count; ++k) fix_sign(fit.components.col(k));
+  const auto n = static_cast<double>(table.samples());
+  const double spread = units.unit * std::sqrt(n / (n - 1) / table.weight_sum());
+  fit.explained_variance.setZero(count).head(found) = (spread * values.head(found)).cwiseAbs2();
+  fit.explained_variance_ratio.setZero(count).head(found) = ratios.head(found);
+  fit.singular_values.setZero(count).head(found) = units.user_unit * values.head(found);
+  fit.mean = user_means(scaling);
+  fit.scale = penalty_units(scaling);
+  fit.n_samples = table.samples();
+  return fit;
+}
+
+MatrixXd PcaFit::transform(const Predictors& x, const Execution& execution) const {
+  using namespace internal;
+  require_intact_pca(*this);
+  require_columns(x, mean.size());
+  MatrixXd scores = allocate(x.rows(), components.cols(), "the scores");
+  if (x.rows() == 0) return scores;
+  Team team(execution);
+  const Table table = Table::of_predictors(x, {}, team);
+  RowMap map{VectorXd::Ones(mean.size()), mean, MatrixXd::Zero(1 + mean.size(), components.cols())};
+  map.matrix.bottomRows(mean.size()) = scale.cwiseInverse().asDiagonal() * components;
+  for_each_mapped(table, map, team, [&](Range rows, const Block& block) {
+    require_finite_result(block.matrix(rows.size), table, team);
+    scores.middleRows(rows.first, rows.size) = block.matrix(rows.size);
+  });
+  return scores;
+}
+
+MatrixXd PcaFit::inverse_transform(const MatrixView& scores, const Execution& execution) const {
+  internal::require_intact_pca(*this);
+  if (scores.cols != components.cols()) {
+    throw InvalidInput(
+        "Z", internal::text("has ", internal::count_of(scores.cols, "column"), ", but there ",
+                            components.cols() == 1 ? "is " : "are ",
+                            internal::count_of(components.cols(), "component"), "."));
+  }
+  internal::Team team(execution);
+  internal::require_finite("Z", scores, team);
+  return predict(scores, MatrixXd(components.transpose() * scale.asDiagonal()), mean, execution);
+}
+
+}  // namespace snapline

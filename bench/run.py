@@ -18,6 +18,7 @@ DOCS = BENCH.parent / "docs"
 SUITES = {
     "direct": ["numpy", "scipy", "scikit-learn", "scikit-learn-intelex", "statsmodels"],
     "lasso": ["numpy", "scipy", "scikit-learn", "adelie", "python-glmnet", "celer"],
+    "stats": ["numpy", "scipy", "scikit-learn", "scikit-learn-intelex", "statsmodels"],
 }
 
 

@@ -112,7 +112,7 @@ def test_the_statistics_of_the_whole_fit(weights, fit_intercept):
     assert_allclose(fit.condition_number, np.linalg.cond(A / np.linalg.norm(A, axis=0)), rtol=1e-10)
 
 
-@pytest.mark.parametrize("spread", [1, 30, 300])
+@pytest.mark.parametrize("spread", [1, 30, 320])
 def test_the_likelihood_takes_weights_of_any_size(spread, rng):
     weights = np.r_[10 ** rng.uniform(-spread, 0, ROWS - 50), np.ones(40), np.zeros(10)]
     fit = sl.ols(X, Y, sample_weight=weights)

@@ -185,7 +185,9 @@ ComplexFit to_complex_fit(py::handle coef, py::handle intercept) {
   return fit;
 }
 
-bool is_flat(py::handle array) { return array.cast<py::array>().ndim() == 1; }
+bool is_flat(py::handle array) {
+  return py::isinstance<py::array>(array) && py::reinterpret_borrow<py::array>(array).ndim() == 1;
+}
 
 std::string_view to_text(py::handle value, const char* name) {
   if (!py::isinstance<py::str>(value)) refuse_type(value, name, "a string");
@@ -209,7 +211,7 @@ void Fields::add_common(const Fit& fit) {
   add_per_target("rss", fit.rss);
   add_per_target("r2", fit.r2);
   add("n_samples", fit.n_samples);
-  add("method", to_string(fit.method));
+  add("method", interned(to_string(fit.method).data()));
   add("converged", fit.converged);
   add("n_iter", fit.n_iter);
 }

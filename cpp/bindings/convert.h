@@ -5,6 +5,7 @@
 #include <pybind11/numpy.h>
 #include <pybind11/pybind11.h>
 
+#include <algorithm>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -71,6 +72,12 @@ std::vector<Integer> to_integers(py::handle array) {
 template <typename Matrix>
 py::array to_array(Matrix matrix, bool flat = Matrix::IsVectorAtCompileTime) {
   using Array = py::array_t<typename Matrix::Scalar, py::array::f_style>;
+  constexpr Index kQuickerToCopy = 128;
+  if (matrix.size() <= kQuickerToCopy) {
+    Array copy = flat ? Array(matrix.size()) : Array({matrix.rows(), matrix.cols()});
+    std::copy_n(matrix.data(), matrix.size(), copy.mutable_data());
+    return std::move(copy);
+  }
   auto owned = std::make_unique<Matrix>(std::move(matrix));
   const py::capsule owner(owned.get(), nullptr, [](PyObject* capsule) {
     std::default_delete<Matrix>()(static_cast<Matrix*>(PyCapsule_GetPointer(capsule, nullptr)));

@@ -14,7 +14,7 @@ constexpr std::array<std::string_view, 3> kFormNames{"factor", "axes", "gram"};
 
 py::object to_stored(bool value) { return py::bool_(value); }
 py::object to_stored(Index value) { return value == 0 ? py::object() : py::int_(value); }
-py::object to_stored(double value) { return py::float_(value); }
+py::object to_stored(double value) { return value == 0 ? py::object() : py::float_(value); }
 
 py::object to_stored(Covariance value) {
   return value == Covariance::kClassical ? py::object() : py::str(to_string(value));

@@ -52,7 +52,7 @@ void visit_members(Posterior& kept, const Visit& visit) {
   visit("means", kept.means);
 }
 
-/// Moves a member into a Python value, or returns a null object if it is empty.
+/// Moves a member into a Python value, or returns a null object if it is empty or zero.
 py::object to_stored(bool value);
 py::object to_stored(Index value);
 py::object to_stored(double value);

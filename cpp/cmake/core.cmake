@@ -33,6 +33,7 @@ function(snapline_add_core target)
       kernels/multiply.cpp
       kernels/pack.cpp
       kernels/products.cpp
+      kernels/survey.cpp
       kernels/team.cpp
       models/alpha_grid.cpp
       models/bayesian_ridge.cpp

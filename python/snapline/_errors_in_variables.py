@@ -75,6 +75,8 @@ class DlsFit(ErrorsInVariablesFit, shown=("correction_norm", "converged")):
 
 def _as_positions(columns: Columns, X: Matrix) -> list[Any]:
     """Look up the names among ``exact_columns``. The extension checks the positions."""
+    if type(columns) is tuple and not columns:
+        return []
     listed = (
         list(columns)
         if isinstance(columns, Iterable) and not isinstance(columns, str)

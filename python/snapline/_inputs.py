@@ -27,6 +27,7 @@ class SparseMatrix(Protocol):
 
 Matrix: TypeAlias = ArrayLike | SparseMatrix
 
+_FLOAT64 = np.dtype(np.float64)
 _READ_IN_PLACE = frozenset(np.dtype(code) for code in "?bhilqBHILQefd")
 
 
@@ -39,6 +40,14 @@ def as_call(
 ) -> Call:
     """Return the arguments that every model of the extension takes first."""
     weights = None if sample_weight is None else as_array(sample_weight, "sample_weight")
+    # The calls below would be a tenth of a small fit.
+    if (
+        type(X) is np.ndarray
+        and type(y) is np.ndarray
+        and X.dtype is y.dtype is _FLOAT64
+        and 0 < y.ndim <= X.ndim < 3
+    ):
+        return X, y, weights, get_num_threads()
     try:
         call = as_predictors(X), as_array(y, "y"), weights, get_num_threads()
     except _ComplexError as error:

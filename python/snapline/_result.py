@@ -42,6 +42,8 @@ _WARNINGS = {
     "inference": InferenceWarning,
 }
 
+_new, _set = object.__new__, object.__setattr__
+
 Value = TypeVar("Value")
 
 
@@ -80,8 +82,8 @@ class Result:
 
     @classmethod
     def _from_fields(cls, fields: dict[str, Any]) -> Self:
-        result = object.__new__(cls)
-        object.__setattr__(result, "__dict__", fields)
+        result = _new(cls)
+        _set(result, "__dict__", fields)
         return result
 
     @classmethod
@@ -94,8 +96,10 @@ class Result:
         fields, raised = outcome
         for code, message in raised:
             warnings.warn(message, _WARNINGS[code], stacklevel=3)
-        fields["feature_names"] = column_names(X)
-        return cls._from_fields(fields)
+        fields["feature_names"] = None if type(X) is np.ndarray else column_names(X)
+        result = _new(cls)  # As `_from_fields`, whose call would show in a small fit.
+        _set(result, "__dict__", fields)
+        return result
 
     def _as_rows(self, X: Matrix) -> Predictors:
         return as_predictors(X)

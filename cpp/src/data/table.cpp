@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
 
 #include "data/blocks.h"
 #include "data/checks.h"
 #include "data/sparse.h"
+#include "kernels/survey.h"
 
 namespace snapline::internal {
 namespace {
@@ -30,28 +30,6 @@ void require_same_rows(const char* name, const MatrixView& values, Index rows) {
                        text("must not be negative, but is ", weight, " in row ", i, "."), i, 0);
   }
   throw InvalidInput("sample_weight", "has a sum that is too large for float64.");
-}
-
-/// The sum of the logarithms of a block's positive values, which lie between these two. Products
-/// of as many as stay in range leave few logarithms to take.
-double sum_of_logs(const double* values, Index depth, double least, double largest) {
-  using Line = Eigen::Array<double, kLine, 1>;
-  const int bits = 1 + std::max(std::abs(std::ilogb(least)), std::abs(std::ilogb(largest)));
-  const Index together = kLine * std::max(1, kMaxWeightExponent / bits);
-  double fraction = 1;
-  Index exponent = 0;
-  for (Index first = 0; first < depth; first += together) {
-    Line products = Line::Ones();
-    for (Index i = first; i < std::min(first + together, depth); i += kLine) {
-      for (Index k = 0; k < kLine; ++k) products[k] *= values[i + k] > 0 ? values[i + k] : 1;
-    }
-    for (const double part : products) {
-      int power = 0;
-      fraction *= std::frexp(part, &power);
-      exponent += power;
-    }
-  }
-  return std::log(fraction) + static_cast<double>(exponent) * std::log(2.0);
 }
 
 }  // namespace
@@ -108,38 +86,29 @@ void Table::survey_weights(const MatrixView& weights, Team& team) {
   }
 
   weights_ = weights;
-  samples_ = 0;
-  log_weight_sum_ = 0;
-  double sum = 0;
-  double largest = 0;
-  double smallest = std::numeric_limits<double>::max();
+  WeightSurvey survey;
   alignas(64) std::array<double, kMaxBlockRows> buffer;
   Pass(rows(), kMaxBlockRows, kPackWork, 1).for_each_block(0, team, [&](Range block, Range) {
     read_weights(block, buffer.data());
-    const Eigen::Map<Eigen::ArrayXd> values(buffer.data(), block.size);
-    sum += values.sum();
-    const double least = values.minCoeff();
-    if (least < 0 || !std::isfinite(sum)) refuse_weights(weights, team);
-    samples_ += least > 0 ? block.size : (values > 0).count();
-    smallest =
-        std::min(smallest, least > 0 ? least : (values > 0).select(values, smallest).minCoeff());
-    if (values.maxCoeff() > largest) {
-      largest = values.maxCoeff(&heaviest_row_);
-      heaviest_row_ += block.first;
-    }
-    if (largest > 0) {
-      log_weight_sum_ += sum_of_logs(buffer.data(), padded(block.size), smallest, largest);
+    const double largest_before = survey.largest;
+    survey.add(buffer.data(), padded(block.size));
+    if (survey.least < 0 || !std::isfinite(survey.sum)) refuse_weights(weights, team);
+    if (survey.largest > largest_before) {
+      heaviest_row_ =
+          block.first + (std::find(buffer.begin(), buffer.end(), survey.largest) - buffer.begin());
     }
   });
+  samples_ = survey.positives;
+  log_weight_sum_ = survey.log_sum;
   if (samples_ == 0) {
     throw InvalidInput("sample_weight", "is zero in every row. At least one must be positive.");
   }
 
-  weight_spread_ = largest / smallest;
+  weight_spread_ = survey.largest / survey.smallest;
   // An even power leaves the square roots' bits as they are.
-  const int exponent = std::max(std::ilogb(largest), -kMaxWeightExponent) / 2 * 2;
+  const int exponent = std::max(std::ilogb(survey.largest), -kMaxWeightExponent) / 2 * 2;
   if (std::abs(exponent) > kPlainWeightExponent) weight_exponent_ = -exponent;
-  weight_sum_ = std::ldexp(sum, weight_exponent_);
+  weight_sum_ = std::ldexp(survey.sum, weight_exponent_);
 }
 
 MatrixView Table::column(Index j) const {

@@ -15,7 +15,7 @@ namespace snapline::internal {
 namespace {
 
 // Of a matrix whose largest entry is 1.
-constexpr double kNegligibleEntry = std::numeric_limits<double>::epsilon() / 4;
+constexpr double kNegligibleEntry = std::numeric_limits<double>::epsilon();
 constexpr Index kMaxSweepsPerValue = 30;
 
 /// For two columns from j on: subtracts v w' + w v', and adds the result times `next` to `sums`.

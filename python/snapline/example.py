@@ -1,4 +1,4 @@
-"""Fits every model to real data, beside plain NumPy: ``python -m snapline.example``.
+"""Fits the main models to real data, beside plain NumPy: ``python -m snapline.example``.
 
 The data are from the RAND Health Insurance Experiment, as statsmodels ships them: each person's
 visits to a doctor in a year, against their insurance plan and their health.

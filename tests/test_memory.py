@@ -43,6 +43,11 @@ def added_bytes(shape, dtype, call, prepare="pass"):
         ("lasso(X, y, alpha=0.01)", "pass"),
         ("lasso_path(X, y)", "pass"),
         ("tls(X, y, method='svd')", "pass"),
+        ("ols(X, y, cov='HC3').stderr", "pass"),
+        ("ols(X, y, cov='HAC', lags=20).stderr", "pass"),
+        ("ridge_cv(X, y)", "pass"),
+        ("bayesian_ridge(X, y)", "pass"),
+        ("pca(X)", "pass"),
     ],
 )
 def test_a_tall_fit_adds_under_a_tenth_of_x(call, prepare, dtype):
@@ -71,6 +76,8 @@ def test_a_fit_of_many_columns_adds_under_six_gram_matrices(call, prepare):
         "lasso(X, y, alpha=0.01)",
         "elastic_net(X, y, l1_ratio=0.001)",
         "lasso_path(X, y)",
+        "ridge_cv(X, y, alphas=10)",
+        "pca(X, 5)",
     ],
 )
 def test_a_wide_fit_adds_under_one_copy_of_x(call):

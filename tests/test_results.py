@@ -93,6 +93,72 @@ def test_a_cross_validation_pickles_with_its_path():
         assert not array.flags.writeable
 
 
+#: A result that computes more on first use, something so computed, and the keys that it retains.
+MOMENTS = {"has_intercept", "weight_sum", "residual_rms", "means", "factor"}
+RIDGE = {"matrix", "form", "unit", "units", "has_intercept", "residual_norms"}
+POSTERIOR = {
+    "directions",
+    "spreads",
+    "prior_spread",
+    "noise_spread",
+    "mean_spread",
+    "units",
+    "means",
+}
+RETAINING = {
+    "ols": (sl.ols, MOMENTS),
+    "clustered": (
+        partial(sl.ols, cluster=np.arange(30), sample_weight=Y**2),
+        MOMENTS | {"log_weight_sum", "covariance", "clusters", "relative_covariances"},
+    ),
+    "tls": (sl.tls, MOMENTS),
+    "ridge": (sl.ridge, RIDGE),
+    "ridge_cv": (sl.ridge_cv, RIDGE),
+    "ridge_path": (lambda X, y: sl.ridge_path(X, y)[7], RIDGE),
+    "tikhonov": (partial(sl.tikhonov, L=np.eye(8)), RIDGE | {"penalty", "prior_mean", "noise"}),
+    "bayesian_ridge": (sl.bayesian_ridge, POSTERIOR),
+}
+
+
+@pytest.mark.parametrize(("model", "keys"), RETAINING.values(), ids=RETAINING)
+def test_what_is_computed_on_first_use_is_read_only_and_survives_a_pickle(model, keys):
+    fit = model(X, Y)
+    assert fit.retained.keys() == keys
+    stored = pickle.dumps(fit)
+    assert fit.cov is fit.cov
+    assert not fit.cov.flags.writeable
+    assert len(pickle.dumps(fit)) == len(stored)
+    assert b"snapline." not in stored
+    np.testing.assert_array_equal(pickle.loads(stored).cov, fit.cov)
+
+
+@pytest.mark.parametrize("name", RETAINING)
+def test_retained_arrays_of_the_wrong_shape_are_refused(name):
+    fit = RETAINING[name][0](X, Y)
+    for key in fit.retained.keys() & {
+        "means",
+        "factor",
+        "matrix",
+        "units",
+        "directions",
+        "penalty",
+    }:
+        damaged = object.__new__(type(fit))
+        state = fit.__getstate__()
+        state["fields"]["retained"] = fit.retained | {key: fit.retained[key][..., :-1]}
+        damaged.__setstate__(state)
+        with pytest.raises(ValueError, match="damaged"):
+            _ = damaged.cov
+
+
+def test_other_results_pickle():
+    fit = sl.ols(X, Y)
+    for result in (sl.pca(X), sl.ridge_path(X, Y), fit.diagnostics(X, Y), fit.test(np.eye(8))):
+        stored = pickle.dumps(result)
+        np.testing.assert_equal(vars(pickle.loads(stored)), vars(result))
+        assert b"snapline." not in stored
+
+
 def test_a_damaged_path_is_refused():
     state = sl.lasso_path(X, Y).__getstate__()
     state["fields"]["coef_columns"] = state["fields"]["coef_columns"] + 5
@@ -106,6 +172,7 @@ def test_a_stored_result_of_format_1_opens():
     fit = pickle.loads(bytes.fromhex(STORED_OLS))
     assert (fit.rank, fit.n_samples, fit.method, fit.r2) == (1, 3, "cholesky", 1)
     assert fit.predict([10]).tolist() == [21]
+    assert fit.df_resid == 1
 
 
 def test_a_result_from_a_later_release_is_refused():
@@ -123,12 +190,16 @@ def test_the_repr_is_short():
 
 # ols([0, 1, 2], [1, 3, 5]).
 STORED_OLS = """
-80049554010000000000008c08736e61706c696e65948c064f6c734669749493942981947d94288c06666f726d617494
+8004951b020000000000008c08736e61706c696e65948c064f6c734669749493942981947d94288c06666f726d617494
 4b018c066669656c6473947d94288c04636f6566948c166e756d70792e5f636f72652e6d756c74696172726179948c0c
 5f7265636f6e7374727563749493948c056e756d7079948c076e6461727261799493944b008594430162948794529428
 4b014b018594680c8c0564747970659493948c02663894898887945294284b038c013c944e4e4e4affffffff4affffff
 ff4b007494628943080000000000000040947494628c09696e7465726365707494473ff00000000000008c0372737394
 4736600000000000008c02723294473ff00000000000008c096e5f73616d706c6573944b038c066d6574686f64948c08
-63686f6c65736b79948c09636f6e76657267656494888c066e5f69746572944b008c0472616e6b944b018c0d66656174
-7572655f6e616d6573944e7575622e
+63686f6c65736b79948c09636f6e76657267656494888c066e5f69746572944b008c0472616e6b944b018c0872657461
+696e6564947d94288c0d6861735f696e7465726365707494888c0a7765696768745f73756d944740080000000000008c
+0c726573696475616c5f726d7394473b1a20bd700c2c3e8c056d65616e7394680b680e4b008594681087945294284b01
+4b024b0286946818884320000000000000f03f000000000000084000000000000000000000000000000000947494628c
+06666163746f7294680b680e4b008594681087945294284b014b014b01869468188943083f2c0c70bd20ea3f94749462
+758c0d666561747572655f6e616d6573944e7575622e
 """

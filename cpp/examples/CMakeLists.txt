@@ -17,8 +17,12 @@ target_link_libraries(calibration PRIVATE snapline::snapline)
 add_executable(selection selection.cpp)
 target_link_libraries(selection PRIVATE snapline::snapline)
 
+add_executable(errors errors.cpp)
+target_link_libraries(errors PRIVATE snapline::snapline)
+
 enable_testing()
 add_test(NAME line COMMAND line)
 set_tests_properties(line PROPERTIES PASS_REGULAR_EXPRESSION "^y = 1.05 \\+ 2 x\nat 10: 21.05\n$")
 add_test(NAME calibration COMMAND calibration)
 add_test(NAME selection COMMAND selection)
+add_test(NAME errors COMMAND errors)

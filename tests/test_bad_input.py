@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import scipy.sparse
 
@@ -58,6 +59,11 @@ BAD_DATA = [
     ({"X": with_value(X, (4, 1), np.complex64(1j), object)}, ValueError, "row 4, column 1"),
     ({"y": with_value(Y, 7, pd.NA, object)}, ValueError, "y has <NA> in row 7"),
     ({"y": with_value(Y, 7, 10**400, object)}, ValueError, "y has 1000.* in row 7"),
+    (
+        {"y": pa.chunked_array([pa.array([1, 2, None] * 4).dictionary_encode()])},
+        ValueError,
+        "null in row 2",
+    ),
     ({"y": pd.Series([1, 2, None] * 4, dtype="Int64")}, ValueError, "y has .* in row 2"),
     ({"X": np.ma.masked_equal(X, X[5, 2])}, ValueError, "X has a masked value in row 5, column 2"),
     ({"X": list(np.ma.masked_equal(X, X[5, 2]))}, ValueError, "masked value in row 5, column 2"),

@@ -3,6 +3,7 @@ import pandas as pd
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
+from scipy import stats
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import snapline as sl
@@ -25,6 +26,16 @@ def test_influence_is_that_of_statsmodels(weights, fit_intercept):
     assert_allclose(found.standardized_residuals, expected.resid_studentized_internal, atol=1e-11)
     assert_allclose(found.studentized_residuals, expected.resid_studentized_external, atol=1e-11)
     assert_allclose(found.cooks_distance, expected.cooks_distance[0], atol=1e-12)
+
+
+@pytest.mark.parametrize("size", [1e3, 1e7, 1e11])
+def test_a_gross_outlier_is_studentized_as_by_refitting(size):
+    y = np.r_[size, Y[1:]]
+    found = sl.ols(X, y, sample_weight=WEIGHTS).diagnostics(X, y, sample_weight=WEIGHTS)
+    without = sl.ols(X[1:], y[1:], sample_weight=WEIGHTS[1:])
+    half = np.ptp(without.predict_interval(X[:1], sample_weight=WEIGHTS[0])) / 2
+    expected = (size - without.predict(X[:1])[0]) / half * stats.t.ppf(0.975, without.df_resid)
+    assert found.studentized_residuals[0] == pytest.approx(expected, rel=1e-9 + 1e-17 * size)
 
 
 def test_variance_inflation_in_any_units():
@@ -62,8 +73,10 @@ def test_several_targets_and_columns_in_another_order():
 
 def test_other_rows_than_the_fitted_ones_are_refused():
     fit = sl.ols(X, Y, sample_weight=WEIGHTS)
-    for rows, weights in [((X, Y), None), ((X[1:], Y[1:]), WEIGHTS[1:]), ((X, Y[::-1]), WEIGHTS)]:
+    for rows, weights in [((X[1:], Y[1:]), WEIGHTS[1:]), ((X, Y[::-1]), WEIGHTS)]:
         with pytest.raises(ValueError, match="must be those of the fit"):
             fit.diagnostics(*rows, sample_weight=weights)
+    with pytest.raises(ValueError, match="sample_weight must be given"):
+        fit.diagnostics(X, Y)
     with pytest.raises(ValueError, match="y has a NaN in row 0"):
         fit.diagnostics(X, np.r_[np.nan, Y[1:]], sample_weight=WEIGHTS)

@@ -229,6 +229,17 @@ def test_the_corrections_have_the_shapes_of_the_data():
     assert [part.shape for part in sl.tls(X, y).corrections(X[:, 0], y[:, None])] == [(9,), (9, 1)]
 
 
+def test_frames_and_labelled_scales_are_matched_by_name():
+    X, y = regression(30, 3)
+    frame = pd.DataFrame(X, columns=list("abc"))
+    fit = sl.tls(frame, y, noise_scale=pd.Series({"y": 4, "c": 3, "a": 1, "b": 2}))
+    assert fit.noise_scale.tolist() == [1, 2, 3, 4]
+    assert "1, 2, 3; of y, 4" in fit.summary()
+    shuffled = frame.assign(unused=1.0)[["c", "unused", "a", "b"]]
+    of_x, of_y = fit.corrections(shuffled, y)
+    assert_close(fit.predict(shuffled + of_x), y + of_y, 1e-14)
+
+
 def test_standard_errors_by_fullers_formula():
     X, y = regression(80, 3, noise=1)
     scales = np.array([0.5, 1, 0, 2])

@@ -1,5 +1,7 @@
 """Standard errors, tests and intervals of least squares."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -201,6 +203,8 @@ def test_sparse_rows_give_the_same_errors(kind):
     [
         lambda groups: groups.astype(str),
         lambda groups: groups / 7,
+        lambda groups: list(zip(groups // 7, groups % 7, strict=True)),
+        lambda groups: pd.DataFrame({"firm": groups}),
         lambda groups: groups.astype("u8") + 2**63,
         lambda groups: groups.astype("datetime64[D]"),
         lambda groups: pd.Series(groups.astype(str), dtype="category"),
@@ -211,6 +215,18 @@ def test_cluster_labels_of_any_type(relabel):
     fit = sl.ols(X, Y, cluster=relabel(GROUPS))
     assert fit.cov_type == "cluster"
     np.testing.assert_array_equal(fit.cov, sl.ols(X, Y, cluster=GROUPS).cov)
+
+
+def test_robust_errors_that_the_residuals_cannot_show_are_nan():
+    with pytest.warns(sl.InferenceWarning, match="say nothing about the error of columns 0, 1"):
+        every = sl.ols(np.eye(30)[GROUPS, 1:], Y, cluster=GROUPS)
+    assert np.isnan([*errors(every), *every.pvalues, *every.cov[0], every.f_pvalue]).all()
+    assert "say nothing" in pickle.loads(pickle.dumps(every)).summary()
+
+    two = sl.ols(np.eye(30)[GROUPS, :2], Y, cluster=GROUPS)
+    assert np.isfinite(two.stderr).all()
+    difference = two.test([1, -1])
+    assert np.isnan([*difference.pvalues, difference.f_pvalue, two.f_pvalue]).all()
 
 
 def test_few_clusters_warn_and_cannot_test_many_coefficients():
@@ -269,6 +285,12 @@ def test_whether_the_intercept_is_estimable(extra, has_intercept, layout):
     assert_allclose(fit.predict_interval(columns), independent.predict_interval(columns[:, :-1]))
 
 
+def test_one_weight_serves_all_new_rows():
+    fit = sl.ols(X, Y)
+    expected = fit.predict_interval(X[:2], sample_weight=[3, 3])
+    np.testing.assert_array_equal(fit.predict_interval(X[:2], sample_weight=3), expected)
+
+
 def test_without_a_degree_of_freedom_there_are_no_errors():
     square = sl.ols(X[:5], Y[:5], cov="HC3")
     with pytest.warns(sl.RankWarning):
@@ -295,6 +317,7 @@ def test_fits_without_inference_say_why():
         for name in ("stderr", "sigma", "pvalues"):
             with pytest.raises(ValueError, match=r"no inference.*positive=True.*complex"):
                 getattr(fit, name)
+            assert not hasattr(fit, name)
 
 
 @pytest.mark.parametrize(
@@ -308,7 +331,7 @@ def test_fits_without_inference_say_why():
         ({"cov": "HC1", "cluster": GROUPS}, 'cannot go with cov="HC1"'),
         ({"cov": "HC1", "positive": True}, "cov cannot go with positive"),
         ({"cluster": GROUPS[1:]}, "cluster has 449 rows, but X has 450"),
-        ({"cluster": np.c_[GROUPS, GROUPS]}, "one label for each row"),
+        ({"cluster": np.c_[GROUPS, GROUPS]}, "one column, with a label for each row"),
         ({"cluster": 0 * GROUPS}, "clusters must be at least 2"),
         ({"cluster": np.r_[1, 2, np.nan, GROUPS[3:]]}, "missing label in row 2"),
         ({"cluster": ["a", None, *GROUPS[2:]]}, "missing label in row 1"),
@@ -324,7 +347,8 @@ def test_bad_options_are_named(options, message):
 @pytest.mark.parametrize(
     ("call", "message"),
     [
-        (lambda fit: fit.conf_int(95), "level must be between 0 and 1"),
+        (lambda fit: fit.conf_int(95), "level must be between 0.25 and 1"),
+        (lambda fit: fit.summary(0.05), "It is the coverage"),
         (lambda fit: fit.predict_interval(X, kind="new"), "kind must be"),
         (lambda fit: fit.predict_interval(X[:, :2]), "X has 2 columns, but the fit has 4"),
         (lambda fit: fit.predict_interval([[1, 2, np.nan, 4]]), "NaN in row 0, column 2"),

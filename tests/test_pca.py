@@ -87,7 +87,7 @@ X = regression(10, 3)[0]
     ("call", "message"),
     [
         (lambda: sl.pca(X, 4), "n_components must be from 1 to 3"),
-        (lambda: sl.pca(X, 1.5), "a share between 0 and 1"),
+        (lambda: sl.pca(X, 1.5), "a share above 0 and below 1"),
         (lambda: sl.pca(X[:1]), "needs at least 2"),
         (lambda: sl.pca(np.r_[X, [[0, np.nan, 0]]]), "NaN in row 10, column 1"),
         (lambda: sl.pca(X).transform([[0, np.nan, 0]]), "NaN in row 0, column 1"),

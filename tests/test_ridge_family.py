@@ -164,6 +164,14 @@ def test_constant_columns_alone_leave_the_mean():
         assert (fit.intercept, fit.df, fit.coef.any()) == (2.5, 0, False)
 
 
+def test_wide_data_of_rank_zero():
+    X, y = regression(3, 6)
+    assert sl.ridge_path(X[:1], y[:1])[0].intercept == y[0]
+    assert not sl.pca(np.ones((3, 5))).explained_variance.any()
+    assert sl.tikhonov(np.ones((3, 1)), y, L=sl.difference_operator(1, 0)).df == 0
+    assert np.isfinite(sl.ridge_cv(X, y, cv=2, alphas=[1]).cv_mean).all()
+
+
 X, Y = regression(20, 3)
 
 

@@ -31,12 +31,21 @@ def test_each_row_shows_its_values_in_any_units(model):
 def test_it_says_what_the_errors_are_and_what_is_missing():
     assert "HAC, up to lag 2" in sl.ols(X, Y, cov="HAC", lags=2).summary()
     assert "clustered in 30 groups" in sl.ols(X, Y, cluster=np.arange(60) // 2).summary()
+    assert "60 weighted rows" in sl.ols(X, Y, sample_weight=Y**2).summary()
+    assert "all but exact" in sl.ols(X, X[:, 0]).summary()
     assert "intercept" not in sl.ols(X, Y, fit_intercept=False).summary()
     assert sl.ols(X, np.c_[Y, Y]).summary().count("target") == 2
     with pytest.warns(sl.RankWarning):
         summary = sl.ols(X[:, [0, 0, 1]], Y).summary()
     assert cells(summary, "x1")[1:] == ["n/a"] * 5
     assert "not estimable" in summary
+
+
+def test_an_estimate_has_the_digits_to_show_its_error():
+    fit = sl.ols(X, 1e6 + X[:, 0] + 1e-6 * Y)
+    for name, error in [("intercept", fit.intercept_stderr), ("x0", fit.stderr[0])]:
+        low, high = map(float, cells(fit.summary(), name)[-2:])
+        assert high - low == pytest.approx(4 * error, rel=0.05)
 
 
 def test_names_stay_text():

@@ -59,9 +59,38 @@ def test_the_limits_are_least_squares_and_a_constraint():
     L = sl.difference_operator(6)
     assert_each_close(sl.tikhonov(X, y, L=L, alpha=0), terms(sl.ols(X, y)), 1e-11)
     equal = sl.ols(X.sum(axis=1), y)
-    fit = sl.tikhonov(X, y, L=L, alpha=1e18)
-    assert_close(fit, np.r_[equal.intercept, np.repeat(equal.coef, 6)], 1e-10)
-    assert fit.df == pytest.approx(1)
+    for alpha in (1e18, 1e30, 1e300):
+        fit = sl.tikhonov(X, y, L=L, alpha=alpha)
+        assert_close(fit, np.r_[equal.intercept, np.repeat(equal.coef, 6)], 1e-10)
+        assert fit.df == pytest.approx(1)
+
+
+@pytest.mark.parametrize("alpha", [0, 1e-30, 1e20, 1e300])
+def test_the_singular_values_do_not_depend_on_alpha(alpha):
+    X, y = regression(30, 5)
+    values = [
+        sl.tikhonov(X, y, L=sl.difference_operator(5), alpha=a).singular_values for a in (1, alpha)
+    ]
+    assert_allclose(*values, rtol=1e-12)
+
+
+@pytest.mark.parametrize("alpha", [1e-9, 1e-16, 1e-40])
+def test_a_slight_penalty_on_wide_data(alpha):
+    X, y = regression(4, 7)
+    fit, expected = sl.tikhonov(X, y, L=np.eye(7), alpha=alpha), sl.ridge(X, y, alpha=alpha)
+    assert_close(fit, expected)
+    A = reference.centre(X, y)[0]
+    assert_close(fit.bias(np.ones(7)), (np.linalg.pinv(A, 1e-12) @ A - np.eye(7)).sum(axis=1), 1e-8)
+    assert fit.sigma == pytest.approx(expected.sigma, rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e4, 1e9, 1e30])
+def test_gcv_finds_the_alpha_of_ridge_beside_a_column_in_other_units(unit):
+    X, y = regression(40, 10, noise=2)
+    X[:, 0] *= unit
+    fit = sl.tikhonov(X, y, L=np.eye(10), alpha="gcv")
+    grid = fit.alpha * np.r_[0.999, 1, 1.001, np.geomspace(1e-30, 1e70, 300)]
+    assert sl.ridge_cv(X, y, cv="gcv", alphas=grid).alpha == fit.alpha
 
 
 def test_the_operator_fills_in_what_the_rows_do_not_see():

@@ -22,6 +22,8 @@ void bind_pca(py::module_& module) {
     PcaOptions options;
     options.sample_weight = optional_view(weights);
     options.standardize = to_flag(standardize, "standardize");
+    if (py::isinstance<py::bool_>(n_components))
+      throw py::type_error("n_components must be a number, not bool.");
     if (py::hasattr(n_components, "__index__")) {
       options.n_components = to_count(n_components, "n_components");
     } else if (!n_components.is_none()) {

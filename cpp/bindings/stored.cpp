@@ -44,12 +44,7 @@ py::object to_stored(std::vector<Index>& values) {
   return frozen(py::array_t<Index>(static_cast<Index>(values.size()), values.data()));
 }
 
-py::object to_stored(std::vector<MatrixXd>& matrices) {
-  if (matrices.empty()) return {};
-  py::list stored;
-  for (MatrixXd& matrix : matrices) stored.append(to_stored(matrix));
-  return py::tuple(stored);
-}
+py::object to_stored(std::string& text) { return py::str(text); }
 
 void from_stored(py::handle stored, bool& value) { value = stored.cast<bool>(); }
 void from_stored(py::handle stored, Index& value) { value = stored.cast<Index>(); }
@@ -72,8 +67,6 @@ void from_stored(py::handle stored, RetainedRidge::Form& value) {
   value = static_cast<RetainedRidge::Form>(name - kFormNames.begin());
 }
 
-void from_stored(py::handle stored, std::vector<MatrixXd>& matrices) {
-  for (const py::handle matrix : stored) matrices.push_back(to_matrix(matrix));
-}
+void from_stored(py::handle stored, std::string& text) { text = stored.cast<std::string>(); }
 
 }  // namespace snapline::bindings

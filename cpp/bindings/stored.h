@@ -2,6 +2,7 @@
 #pragma once
 
 #include <optional>
+#include <string>
 #include <vector>
 
 #include "convert.h"
@@ -26,6 +27,7 @@ void visit_members(RetainedMoments& kept, const Visit& visit) {
   visit("lags", kept.lags);
   visit("clusters", kept.clusters);
   visit("relative_covariances", kept.relative_covariances);
+  visit("doubts", kept.doubts);
 }
 
 template <typename Visit>
@@ -62,7 +64,15 @@ py::object to_stored(VectorXd& values);
 py::object to_stored(MatrixXd& values);
 py::object to_stored(std::optional<MatrixXd>& values);
 py::object to_stored(std::vector<Index>& values);
-py::object to_stored(std::vector<MatrixXd>& matrices);
+py::object to_stored(std::string& text);
+
+template <typename Item>
+py::object to_stored(std::vector<Item>& items) {
+  if (items.empty()) return {};
+  py::list stored;
+  for (Item& item : items) stored.append(to_stored(item));
+  return py::tuple(stored);
+}
 
 void from_stored(py::handle stored, bool& value);
 void from_stored(py::handle stored, Index& value);
@@ -73,7 +83,12 @@ void from_stored(py::handle stored, VectorXd& values);
 void from_stored(py::handle stored, MatrixXd& values);
 void from_stored(py::handle stored, std::optional<MatrixXd>& values);
 void from_stored(py::handle stored, std::vector<Index>& values);
-void from_stored(py::handle stored, std::vector<MatrixXd>& matrices);
+void from_stored(py::handle stored, std::string& text);
+
+template <typename Item>
+void from_stored(py::handle stored, std::vector<Item>& items) {
+  for (const py::handle item : stored) from_stored(item, items.emplace_back());
+}
 
 /// Empties a struct into a dictionary, which leaves out the members that are empty.
 template <typename Kept>

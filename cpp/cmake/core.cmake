@@ -51,6 +51,7 @@ function(snapline_add_core target)
       models/least_squares.cpp
       models/method.cpp
       models/pca.cpp
+      models/pencil.cpp
       models/predict.cpp
       models/retained.cpp
       models/ridge_analysis.cpp

@@ -2,6 +2,7 @@
 
 #include "data/design.h"
 #include "data/reduce.h"
+#include "solvers/eigensystem.h"
 #include "solvers/spectrum.h"
 #include "solvers/triangle.h"
 #include "solvers/updated_factor.h"
@@ -34,11 +35,11 @@ TEST_CASE("the eigensolver and the SVD agree on the top of a spectrum") {
   Team team(execution);
   const MatrixXd square = random_matrix(40, 40);
   const Spectrum by_svd = spectrum_by_svd(square);
-  const Spectrum by_eigensolver = spectrum_by_eigensolver(square, team);
+  const Eigensystem system(gram_of(square), team);
   CHECK(relative_error(product(square, by_svd.right), by_svd.left * by_svd.values.asDiagonal()) <
         1e-13);
-  CHECK(relative_error(by_eigensolver.values.head(10), by_svd.values.head(10)) < 1e-13);
-  CHECK(std::abs(by_eigensolver.right.col(0).dot(by_svd.right.col(0))) > 1 - 1e-13);
+  CHECK(relative_error(system.values().head(10).cwiseSqrt(), by_svd.values.head(10)) < 1e-13);
+  CHECK(std::abs(system.vectors(1, team).col(0).dot(by_svd.right.col(0))) > 1 - 1e-13);
 }
 
 TEST_CASE("a factor that gains and loses columns solves the system of those that it has") {

@@ -9,6 +9,7 @@ from snapline._errors import (
     GridWarning,
     InferenceWarning,
     NoSolutionError,
+    NotAvailableError,
     RankWarning,
 )
 from snapline._errors_in_variables import DlsFit, TlsFit, dls, tls
@@ -37,6 +38,7 @@ __all__ = [
     "InferenceWarning",
     "LinearFit",
     "NoSolutionError",
+    "NotAvailableError",
     "OlsFit",
     "PcaFit",
     "RankWarning",

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 
 from snapline._config import get_num_threads
 from snapline._extension import native
-from snapline._inputs import Matrix, as_call, as_weights
+from snapline._inputs import Matrix, as_call, as_new_weights
 from snapline._result import Floats, LinearFit, lazy
 
 
@@ -42,7 +42,7 @@ class BayesianRidgeFit(LinearFit, shown=("noise_variance", "prior_variance")):
             sample_weight: The weight of each new observation; 1 by default.
         """
         rows = self._new_rows(X, self.coef.shape[-1])
-        weights = as_weights(sample_weight, X)
+        weights = as_new_weights(sample_weight, X, rows)
         return native.posterior_spreads(vars(self), rows, weights, get_num_threads())
 
     def sample(

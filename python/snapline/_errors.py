@@ -5,6 +5,10 @@ class NoSolutionError(ValueError):
     """The input is valid, but the model has no single answer that can be computed from it."""
 
 
+class NotAvailableError(ValueError, AttributeError):
+    """This fit does not have the statistic that was asked for. The message says why."""
+
+
 class RankWarning(UserWarning):
     """The columns of X are dependent, and the fit is the one of least norm."""
 

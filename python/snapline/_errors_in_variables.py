@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from snapline._config import get_num_threads
 from snapline._extension import native
-from snapline._frames import column_names
+from snapline._frames import column_names, in_column_order
 from snapline._inference import InferredFit
 from snapline._inputs import Matrix, as_call, as_vector
 from snapline._result import Floats
@@ -45,20 +45,25 @@ class ErrorsInVariablesFit(InferredFit):
     def corrections(self, X: Matrix, y: ArrayLike) -> tuple[Floats, Floats]:
         """Return the smallest (dX, dy) for which ``predict(X + dX)`` is ``y + dy``.
 
-        They have the shapes of X and y, with a frame's columns in the order of the fit.
+        They are arrays of the shapes of X and y.
         """
         call = self._as_call(X, y, None)
         of_x, of_y = native.corrections(vars(self), call)
+        if self.feature_names and (names := column_names(X)):
+            fitted, of_x = of_x, np.zeros((len(of_x), len(names)), of_x.dtype)
+            of_x[:, [names.index(name) for name in self.feature_names]] = fitted
         return of_x[:, 0] if getattr(call[0], "ndim", 2) == 1 else of_x, of_y.reshape(call[1].shape)
 
     def summary(self, level: float = 0.95) -> Summary:
         """Return the table of coefficients: text, which a notebook shows as HTML."""
         df = self._inference.degrees_of_freedom()
+        scales = [f"{scale:.4g}" if scale else "exact" for scale in self.noise_scale]
         facts = [
             ("Standard errors", f"large-sample, with t on {df:,} degrees of freedom"),
+            ("Noise scales", f"{', '.join(scales[:-1])}; of y, {scales[-1]}"),
             ("Correction norm", number(self.correction_norm)),
         ]
-        return summarise(self, self._title, [facts], level)
+        return summarise(self, self._title, [(facts, [])], level)
 
 
 class TlsFit(ErrorsInVariablesFit, shown=("correction_norm",)):
@@ -71,6 +76,15 @@ class DlsFit(ErrorsInVariablesFit, shown=("correction_norm", "converged")):
     """The result of `dls`. Its correction to y is zero."""
 
     _title = "Data least squares"
+
+
+def _as_scales(noise_scale: Any, X: Matrix) -> NDArray[Any]:
+    """Put a labelled series in the order of the columns. The label that is left over is y's."""
+    names = column_names(X)
+    if names and hasattr(noise_scale, "iloc"):
+        others = [label for label in map(str, noise_scale.index) if label not in names]
+        noise_scale = in_column_order(noise_scale, (*names, *others), "noise_scale")
+    return as_vector(noise_scale, "noise_scale")
 
 
 def _as_positions(columns: Columns, X: Matrix) -> list[Any]:
@@ -112,7 +126,8 @@ def tls(
         y: The target, (n,).
         exact_columns: The positions or names of columns of X that have no errors.
         noise_scale: The standard deviation of the errors in each column of X and then in y, up to
-            a common factor. With one predictor, this is Deming regression.
+            a common factor. With one predictor, this is Deming regression. A pandas series is
+            matched to a frame by name, and the label that is left over is y's.
         fit_intercept: Whether to fit an intercept, whose column takes no correction.
         sample_weight: A non-negative weight for each row's squared correction.
         method: "auto" takes the eigensolver where the Gram matrix is accurate enough, and the SVD
@@ -122,7 +137,7 @@ def tls(
         NoSolutionError: If there is no smallest correction, or more than one.
     """
     call = as_call(X, y, sample_weight, may_be_complex=True)
-    scales = None if noise_scale is None else as_vector(noise_scale, "noise_scale")
+    scales = None if noise_scale is None else _as_scales(noise_scale, X)
     exact = _as_positions(exact_columns, X)
     return TlsFit._from_native(native.tls(call, fit_intercept, method, exact, scales), X)
 

@@ -10,11 +10,15 @@ from numpy.typing import ArrayLike, NDArray
 
 from snapline._config import get_num_threads
 from snapline._frames import in_column_order, in_fitted_order
-from snapline._inputs import Matrix, as_array, as_weights
+from snapline._inputs import Matrix, as_array, as_new_weights
 from snapline._result import Floats, LinearFit, PerTarget, Result, lazy
 
 if TYPE_CHECKING:
     from snapline._snapline_baseline import Inference
+
+
+# Anything lower is an error rate, passed by habit, and would give a hopelessly short interval.
+_LEAST_CONFIDENCE = 0.25
 
 
 class ContrastTest(Result):
@@ -81,26 +85,29 @@ class InferredFit(LinearFit):
 
     @lazy
     def intercept_tvalue(self) -> PerTarget:
+        """``intercept / intercept_stderr``; NaN if none was fitted."""
         with np.errstate(divide="ignore", invalid="ignore"):
             return self._by_target(np.atleast_1d(np.divide(self.intercept, self.intercept_stderr)))
 
     @lazy
     def intercept_pvalue(self) -> PerTarget:
+        """Of the two-sided t test that the intercept is zero."""
         return self._by_target(np.atleast_1d(self._two_sided(self.intercept_tvalue)))
 
     def conf_int(self, level: float = 0.95) -> Floats:
         """Return the confidence interval of each coefficient, (p, 2)."""
-        return self._interval(self.coef, self.stderr, level)
+        return self._interval(self.coef, self.stderr, level, least=_LEAST_CONFIDENCE)
 
     def intercept_conf_int(self, level: float = 0.95) -> Floats:
         """Return that of the intercept, (2,)."""
-        return self._interval(self.intercept, self.intercept_stderr, level)
+        return self._interval(self.intercept, self.intercept_stderr, level, least=_LEAST_CONFIDENCE)
 
     def test(self, contrasts: ArrayLike, values: ArrayLike = 0.0) -> ContrastTest:
         """Test the hypotheses ``contrasts @ coef == values``, one by one and together.
 
         Args:
-            contrasts: A row of p multipliers for each hypothesis. The intercept has none.
+            contrasts: A row of p multipliers for each hypothesis. The intercept has none. A pandas
+                series or a frame is matched to the columns by name.
             values: One for each hypothesis, or one for all.
         """
         ordered = in_fitted_order(contrasts, self.feature_names, "contrasts")
@@ -133,16 +140,19 @@ class InferredFit(LinearFit):
             raise ValueError(f'kind must be "observation" or "mean", but is {kind!r:.40}.')
         inference = self._inference
         rows = self._new_rows(X, self.coef.shape[-1])
-        weights = as_weights(sample_weight, X)
+        weights = as_new_weights(sample_weight, X, rows)
         errors = inference.prediction_errors(rows, kind == "mean", weights, get_num_threads())
         predictions = self._predict_rows(rows)
         return self._interval(predictions, errors.reshape(predictions.shape), level)
 
-    def _interval(self, centres: Any, errors: Any, level: float) -> Floats:
+    def _interval(self, centres: Any, errors: Any, level: float, least: float = 0) -> Floats:
         if not isinstance(level, int | float | np.floating):
             raise TypeError(f"level must be a number, not {type(level).__name__}.")
-        if not 0 < level < 1:
-            raise ValueError(f"level must be between 0 and 1, such as 0.95, but is {level}.")
+        if not least < level < 1:
+            raise ValueError(
+                f"level must be between {least} and 1, but is {level}. "
+                "It is the coverage, such as 0.95."
+            )
         reach = -_special().stdtrit(self._inference.degrees_of_freedom(), (1 - float(level)) / 2)
         return np.stack([centres - reach * errors, centres + reach * errors], axis=-1)
 

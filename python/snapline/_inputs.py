@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -31,10 +31,6 @@ _FLOAT64 = np.dtype(np.float64)
 _READ_IN_PLACE = frozenset(np.dtype(code) for code in "?bhilqBHILQefd")
 
 
-class _ComplexError(TypeError):
-    """An argument is complex. Callers that can take that catch it."""
-
-
 def as_call(
     X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, may_be_complex: bool = False
 ) -> Call:
@@ -50,27 +46,39 @@ def as_call(
         return X, y, weights, get_num_threads()
     try:
         call = as_predictors(X), as_array(y, "y"), weights, get_num_threads()
-    except _ComplexError as error:
+    except TypeError:
         if not may_be_complex:
-            raise TypeError(*error.args) from None
-        return as_complex_call(X, y, sample_weight)
-    if call[0] is not X or call[1] is not y:
-        require_aligned({"X": X, "y": y, "sample_weight": sample_weight})
-    return call
+            raise
+    else:
+        if call[0] is not X or call[1] is not y:
+            require_aligned({"X": X, "y": y, "sample_weight": sample_weight})
+        return call
+    return as_complex_call(X, y, sample_weight)  # Any other wrong type is refused again.
 
 
 def as_complex_call(X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None) -> Call:
     require_aligned({"X": X, "y": y, "sample_weight": sample_weight})
-    return as_complex(X, "X"), as_complex(y, "y"), as_weights(sample_weight, X), get_num_threads()
+    targets = as_complex(y, "y")
+    return as_complex(X, "X"), targets, as_weights(sample_weight, X), get_num_threads()
 
 
 def as_complex(values: Any, name: str) -> NDArray[Any]:
     """Return contiguous rows of complex numbers, which keep the precision that they had."""
-    if _is_sparse(values):
+    if name == "X" and _is_sparse(values):
         raise TypeError(f"{name} must be dense if the data are complex. Use .toarray().")
     array = as_array(values, name, may_be_complex=True)
     is_single = array.dtype.char in "efF"
     return np.ascontiguousarray(array, np.complex64 if is_single else np.complex128)
+
+
+def as_new_weights(
+    sample_weight: ArrayLike | None, X: object, rows: Predictors
+) -> NDArray[Any] | None:
+    """Return the weights of rows that are to be predicted, which may be one number for all."""
+    if isinstance(sample_weight, int | float | np.number):
+        count = len(rows) if isinstance(rows, np.ndarray) else rows[0]
+        return np.full(count, sample_weight, float)
+    return as_weights(sample_weight, X)
 
 
 def as_weights(sample_weight: ArrayLike | None, X: object) -> NDArray[Any] | None:
@@ -83,10 +91,18 @@ def as_weights(sample_weight: ArrayLike | None, X: object) -> NDArray[Any] | Non
 def as_labels(values: ArrayLike, name: str, X: object, y: object) -> NDArray[Any]:
     """Return integers that are equal where the labels are."""
     require_aligned({"X": X, "y": y, name: values})
-    # In a list, NumPy would turn numbers and NaN into text if there were any text beside them.
-    labels = np.asanyarray(values, dtype=object if isinstance(values, list | tuple) else None)
+    if len(columns := column_labels(values) or []) == 1:
+        values = cast(Any, values)[columns[0]]
+    _refuse_nulls(values, name)
+    # In a list, NumPy would unpack tuples, and turn numbers and NaN into text beside any text.
+    is_list = isinstance(values, list | tuple)
+    labels = np.fromiter(cast(Any, values), object) if is_list else np.asanyarray(values)
+    if labels.ndim == 2 and labels.shape[1] == 1:
+        labels = labels[:, 0]
     if labels.ndim != 1:
-        raise ValueError(f"{name} must have one label for each row, but has shape {labels.shape}.")
+        raise ValueError(
+            f"{name} must be one column, with a label for each row, but has shape {labels.shape}."
+        )
     if type(labels) is np.ndarray and labels.dtype.kind in "biu":
         return labels.astype(np.int64, copy=False)
     first_rows: dict[Any, int] = {}
@@ -155,6 +171,8 @@ def as_array(values: ArrayLike, name: str, may_be_complex: bool = False) -> NDAr
     if str(getattr(values, "dtype", "")) == "category":
         raise ValueError(f"{name} holds categories. Encode them as numbers first.")
 
+    _refuse_nulls(values, name)
+
     try:
         if isinstance(values, list | tuple) and any(map(_is_masked_type, set(map(type, values)))):
             values = np.ma.asarray(values)
@@ -172,8 +190,7 @@ def as_array(values: ArrayLike, name: str, may_be_complex: bool = False) -> NDAr
         raise ValueError(f"{name} must have {rule}, but has shape {array.shape}.")
     is_complex = array.dtype.kind == "c"
     if array.dtype.kind not in "biufOSUT" and not (is_complex and may_be_complex):
-        error_type = _ComplexError if is_complex else TypeError
-        raise error_type(f"{name} must hold real numbers, but its dtype is {array.dtype}.")
+        raise TypeError(f"{name} must hold real numbers, but its dtype is {array.dtype}.")
 
     if mask := _first_masked(values):
         raise ValueError(f"{name} has a masked value in {_place(mask)}. Drop or fill such rows.")
@@ -196,6 +213,13 @@ def _from_frame(frame: Any, labels: list[Any], name: str, may_be_complex: bool) 
         return as_array(np.asarray(frame), name)
     columns = [as_array(frame[label], f"{name}[{label!r}]", may_be_complex) for label in labels]
     return np.array(columns).T
+
+
+def _refuse_nulls(values: Any, name: str) -> None:
+    """NumPy would fill in those of a dictionary-encoded Arrow column with other rows' values."""
+    if isinstance(count := getattr(values, "null_count", None), int) and count > 0:
+        row = np.argmax(np.asarray(values.is_null()))
+        raise ValueError(f"{name} has a null in row {row}. Drop or fill such rows.")
 
 
 def _place(index: tuple[int, ...]) -> str:

@@ -12,7 +12,7 @@ from snapline._extension import native
 from snapline._inference import InferredFit
 from snapline._inputs import Matrix, as_call, as_labels
 from snapline._result import Floats, PerTarget, Result, lazy
-from snapline._summary import Summary, number, probability, summarise
+from snapline._summary import Summary, summarise_ols
 
 if TYPE_CHECKING:
     from snapline._snapline_baseline import Inference
@@ -52,7 +52,7 @@ class OlsFit(InferredFit, shown=("rank",)):
 
     Weights are precisions: n below is ``n_samples``, W the sum of the weights, and m the rank plus
     1 for an intercept. Under ``positive``, on complex data, and on a sparse X of over 2,000
-    columns, there is no inference, and asking for it raises `ValueError`.
+    columns, there is no inference, and asking for it raises `NotAvailableError`.
 
     Attributes:
         rank: The rank of the columns of X, centred if there is an intercept. It is None if it is
@@ -91,6 +91,7 @@ class OlsFit(InferredFit, shown=("rank",)):
 
     @lazy
     def f_pvalue(self) -> PerTarget:
+        """Of that test."""
         return self._by_target(self._upper_tail(np.atleast_1d(self.f_statistic), self.rank or 0))
 
     @lazy
@@ -126,38 +127,7 @@ class OlsFit(InferredFit, shown=("rank",)):
 
     def summary(self, level: float = 0.95) -> Summary:
         """Return the table of coefficients and statistics: text, which a notebook shows as HTML."""
-        kept = self.retained or {}
-        df = self._inference.degrees_of_freedom()
-        errors = {
-            "HAC": f"HAC, up to lag {kept.get('lags', 0)}",
-            "cluster": f"clustered in {df + 1:,} groups, with t on {df:,} degrees of freedom",
-        }.get(self.cov_type, self.cov_type)
-
-        def facts(k: int) -> list[tuple[str, str]]:
-            def value(name: str) -> float:
-                return float(np.atleast_1d(getattr(self, name))[k])
-
-            criteria = f"AIC {value('aic'):.1f}, BIC {value('bic'):.1f}"
-            return [
-                ("Standard errors", errors),
-                (
-                    "Residual SD",
-                    f"{number(value('sigma'))} on {self.df_resid:,} degrees of freedom",
-                ),
-                (
-                    "R-squared" if kept["has_intercept"] else "R-squared about 0",
-                    f"{number(value('r2'))}, adjusted {number(value('adjusted_r2'))}",
-                ),
-                (
-                    f"F({self.rank}, {df})",
-                    f"{number(value('f_statistic'))}, p-value {probability(value('f_pvalue'))}",
-                ),
-                ("Log-likelihood", f"{value('log_likelihood'):.1f}, {criteria}"),
-                ("Condition number", f"{number(self.condition_number, 3)}, on scaled columns"),
-            ]
-
-        targets = range(len(np.atleast_2d(self.coef)))
-        return summarise(self, "Least squares", [facts(k) for k in targets], level)
+        return summarise_ols(self, level)
 
 
 def ols(

@@ -36,6 +36,7 @@ class PcaFit(Result):
 
     @property
     def n_components(self) -> int:
+        """The number of components that were kept."""
         return len(self.components)
 
     def transform(self, X: Matrix) -> Floats:

@@ -19,7 +19,13 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snapline._config import get_num_threads
-from snapline._errors import ConvergenceWarning, GridWarning, InferenceWarning, RankWarning
+from snapline._errors import (
+    ConvergenceWarning,
+    GridWarning,
+    InferenceWarning,
+    NotAvailableError,
+    RankWarning,
+)
 from snapline._extension import native
 from snapline._frames import column_names, in_fitted_order
 from snapline._inputs import Matrix, as_call, as_complex, as_complex_call, as_predictors
@@ -63,7 +69,12 @@ class lazy(Generic[Value]):
         if result is None:
             return self
         if self._key not in vars(result):
-            vars(result)[self._key] = _freeze(self._compute(result))
+            try:
+                vars(result)[self._key] = _freeze(self._compute(result))
+            except ValueError as error:  # With no arguments to blame, `hasattr` should say no.
+                if type(error) is not ValueError:
+                    raise
+                raise NotAvailableError(*error.args) from None
         return vars(result)[self._key]
 
 

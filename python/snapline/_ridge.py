@@ -21,7 +21,7 @@ class RidgeFit(LinearFit, shown=("alpha",)):
     """The result of `ridge` or `tikhonov`: a `LinearFit`, with `alpha`, and more on first use.
 
     Under ``positive``, on complex data, and on a sparse X of over 2,000 columns, asking for more
-    raises `ValueError`. So do `cov` and `bias` of a ridge fit with more columns than rows.
+    raises `NotAvailableError`. A ridge fit with more columns than rows has no `cov` or `bias`.
     """
 
     alpha: float

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import html
+import math
 import textwrap
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
@@ -12,6 +13,9 @@ if TYPE_CHECKING:
     from collections.abc import Sequence
 
     from snapline._inference import InferredFit
+    from snapline._least_squares import OlsFit
+
+Facts: TypeAlias = list[tuple[str, str]]
 
 _WIDTH = 79
 _MISSING = "n/a"
@@ -23,7 +27,7 @@ class Section(NamedTuple):
     title: str
     header: list[str]
     rows: list[list[str]]
-    facts: list[tuple[str, str]]
+    facts: Facts
     notes: list[str]
 
 
@@ -65,49 +69,98 @@ def probability(value: float) -> str:
 
 
 def summarise(
-    fit: InferredFit,
-    title: str,
-    facts: Sequence[list[tuple[str, str]]],
-    level: float,
+    fit: InferredFit, title: str, footers: Sequence[tuple[Facts, list[str]]], level: float
 ) -> Summary:
-    """`facts` has the labelled values that go under each target's coefficients."""
-    targets, p = np.atleast_2d(fit.coef).shape
-    names = ["intercept", *(fit.feature_names or (f"x{j}" for j in range(p)))]
-    columns = [
-        (fit.intercept, fit.coef, number),
-        (fit.intercept_stderr, fit.stderr, number),
-        (fit.intercept_tvalue, fit.tvalues, _statistic),
-        (fit.intercept_pvalue, fit.pvalues, probability),
-    ]
-    ends: Any = (
-        np.moveaxis(fit.intercept_conf_int(level), -1, 0),
-        np.moveaxis(fit.conf_int(level), -1, 0),
+    """`footers` has the labelled values and the notes that go under each target's coefficients."""
+    kept = fit.retained or {}
+    intervals = np.concatenate(
+        [np.expand_dims(fit.intercept_conf_int(level), -2), fit.conf_int(level)], axis=-2
     )
-    columns += [(first, rest, number) for first, rest in zip(*ends, strict=True)]
+    columns = [
+        np.column_stack([np.atleast_1d(first), np.atleast_2d(rest)])
+        for first, rest in [
+            (fit.intercept, fit.coef),
+            (fit.intercept_stderr, fit.stderr),
+            (fit.intercept_tvalue, fit.tvalues),
+            (fit.intercept_pvalue, fit.pvalues),
+        ]
+    ]
+    table = np.dstack([*columns, intervals.reshape(len(footers), -1, 2)])
+    names = ["intercept", *(fit.feature_names or (f"x{j}" for j in range(fit.coef.shape[-1])))]
     tail = 50 * (1 - level)
     header = ["", "coef", "std err", "t", "p-value", f"{tail:g}%", f"{100 - tail:g}%"]
-    skipped = 0 if (fit.retained or {}).get("has_intercept") else 1
+    is_weighted = "log_weight_sum" in kept or kept["weight_sum"] != fit.n_samples
+    title += f" on {fit.n_samples:,} {'weighted ' * is_weighted}rows"
 
     sections = []
-    for k in range(targets):
-        cells = [
-            map(show, [np.atleast_1d(first)[k], *np.atleast_2d(rest)[k].tolist()])
-            for first, rest, show in columns
-        ]
-        rows = [list(row) for row in zip(map(_printable, names), *cells, strict=True)][skipped:]
-        notes = [_why_missing(fit)] if any(row[2] == _MISSING for row in rows) else []
-        subject = f"{title} on {fit.n_samples:,} rows" + (f", target {k}" if targets > 1 else "")
-        sections.append(Section(subject, header, rows, facts[k], notes))
+    for k, (facts, notes) in enumerate(footers):
+        rows = [_row(name, *values) for name, values in zip(names, table[k].tolist(), strict=True)]
+        rows = rows[0 if kept["has_intercept"] else 1 :]
+        if any(row[2] == _MISSING for row in rows):
+            notes = [_why_missing(fit), *notes]
+        subject = f"{title}, target {k}" if len(footers) > 1 else title
+        sections.append(Section(subject, header, rows, facts, notes))
     return Summary(sections)
 
 
-def _statistic(value: float) -> str:
-    return f"{value:.2f}" if abs(value) < 1e6 else number(value, 3)
+def summarise_ols(fit: OlsFit, level: float) -> Summary:
+    df = fit._inference.degrees_of_freedom()
+    kept = fit.retained or {}
+    errors = {
+        "HAC": f"HAC, up to lag {kept.get('lags', 0)}",
+        "cluster": f"clustered in {df + 1:,} groups, with t on {df:,} degrees of freedom",
+    }.get(fit.cov_type, fit.cov_type)
+
+    def footer(k: int) -> tuple[Facts, list[str]]:
+        names = (
+            "sigma",
+            "r2",
+            "adjusted_r2",
+            "f_statistic",
+            "f_pvalue",
+            "log_likelihood",
+            "aic",
+            "bic",
+        )
+        sigma, r2, adjusted, f, p, likelihood, aic, bic = (
+            np.atleast_1d(getattr(fit, name))[k] for name in names
+        )
+        r2_label = "R-squared" if kept["has_intercept"] else "R-squared (uncentred)"
+        facts = [
+            ("Standard errors", errors),
+            ("Residual SD", f"{number(sigma)} on {fit.df_resid:,} degrees of freedom"),
+            (r2_label, f"{number(r2)}, adjusted {number(adjusted)}"),
+            (f"F({fit.rank}, {df})", f"{number(f)}, p-value {probability(p)}"),
+            ("Log-likelihood", f"{likelihood:.1f}, AIC {aic:.1f}, BIC {bic:.1f}"),
+            ("Condition number", f"{number(fit.condition_number, 3)}, on scaled columns"),
+        ]
+        notes = list(kept.get("doubts", ()))
+        if np.isnan(f) and fit.cov_type != "classical" and fit.df_resid > 0:
+            notes.append("There is no F, since these errors cannot test all columns at once.")
+        if fit.df_resid > 0 and r2 == 1:
+            notes.append("The fit is all but exact, so the errors may reflect only rounding.")
+        return facts, notes
+
+    return summarise(
+        fit, "Least squares", [footer(k) for k in range(len(np.atleast_2d(fit.coef)))], level
+    )
+
+
+def _row(
+    name: str, coef: float, error: float, t: float, p: float, low: float, high: float
+) -> list[str]:
+    """An estimate gets the digits that it takes to see its error."""
+    digits = min(max(4, math.floor(math.log10(abs(t))) + 3), 15) if 0 < abs(t) < math.inf else 4
+    statistic = f"{t:.2f}" if abs(t) < 1e6 else number(t, 3)
+    estimate, *ends = (number(value, digits) for value in (coef, low, high))
+    return [_printable(name), estimate, number(error), statistic, probability(p), *ends]
 
 
 def _why_missing(fit: InferredFit) -> str:
-    if np.isnan(fit.conf_int()).all() and fit.n_samples <= fit.coef.shape[-1] + 1:
+    if np.isnan(fit.stderr).all() and fit.n_samples <= fit.coef.shape[-1] + 1:
         return f"{_MISSING}: there are too few rows to estimate the errors."
+    if "entangled" not in (fit.retained or {}):
+        return f"{_MISSING}: the residuals say nothing about this error."
     return (
         f"{_MISSING}: not estimable, because columns are dependent. "
         "These coefficients are one choice among many that fit equally well."
@@ -129,13 +182,17 @@ def _as_text(section: Section) -> str:
     names, *values = zip(*section.rows, strict=True)
     width = max(map(len, names))
     columns = [[name.ljust(width) for name in ("", *names)]]
-    for label, cells in zip(section.header[1:], map(_align_points, values), strict=True):
-        width = max(len(label), len(cells[0]))
+    for label, plain in zip(section.header[1:], values, strict=True):
+        cells = plain if label in ("t", "p-value") else _align_points(plain)
+        width = max(map(len, (label, *cells)))
         columns.append([cell.rjust(width) for cell in (label, *cells)])
     header, *rows = ("  ".join(line) for line in zip(*columns, strict=True))
 
     width = max(len(label) for label, _ in section.facts)
-    facts = [f"{label:<{width}}  {value}" for label, value in section.facts]
+    facts = [
+        textwrap.fill(f"{label:<{width}}  {value}", _WIDTH, subsequent_indent=" " * (width + 2))
+        for label, value in section.facts
+    ]
     notes = [textwrap.fill(note, _WIDTH) for note in section.notes]
     rule = "-" * len(header)
     lines = [section.title, "", header, rule, *rows, rule, *facts, *([""] * bool(notes)), *notes]

@@ -6,6 +6,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -56,6 +57,8 @@ struct RetainedMoments {
   /// For each target, the covariance of the mean of y and of F coef, where the classical one is the
   /// identity. Empty if it is classical.
   std::vector<MatrixXd> relative_covariances;
+  /// The messages of the fit's `kDoubtfulErrors` warnings.
+  std::vector<std::string> doubts;
 };
 
 enum class Predicted : std::uint8_t { kObservation, kMean };
@@ -71,7 +74,8 @@ struct ContrastTest {
 };
 
 /// Made by a fit's `inference()`. The error of a coefficient that is not estimable, because its
-/// column takes part in a dependence, is NaN; so is every error if no degree of freedom is left.
+/// column takes part in a dependence, is NaN; so is every error if no degree of freedom is left,
+/// and a robust error that would be zero, as that of a dummy for a whole cluster can be.
 class Inference {
  public:
   struct State;

@@ -20,7 +20,8 @@ struct TikhonovOptions {
 };
 
 /// Minimises RSS + alpha |L (coef - prior_mean)|^2 for each target. If a direction is in the null
-/// spaces of both X and L, this returns the minimiser of least norm and a `kRankDeficient` warning.
+/// spaces of both X and L, this returns the minimiser nearest to the prior mean and a
+/// `kRankDeficient` warning.
 ///
 /// Throws `InvalidInput`.
 RidgeFit tikhonov(const Data& data, const TikhonovOptions& options,

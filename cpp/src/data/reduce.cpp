@@ -112,7 +112,7 @@ void add_to_parts(const RowSource& source, Range rows, const Partition& partitio
 }  // namespace
 
 Index max_segments(Index rows, Index leading, Form form) {
-  if (rows < (form == Form::kFactor ? 8 : 4) * leading) return 1;
+  if (leading == 0 || rows < (form == Form::kFactor ? 8 : 4) * leading) return 1;
   return std::clamp<Index>(rows / (128 * leading) * 2, 2, kMaxSegments);
 }
 

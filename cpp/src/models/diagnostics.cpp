@@ -3,14 +3,14 @@
 #include <limits>
 
 #include "data/checks.h"
+#include "data/rounding.h"
+#include "kernels/multiply.h"
 #include "models/common.h"
 #include "models/retained.h"
 
 namespace snapline {
 namespace internal {
 namespace {
-
-constexpr double kUndefined = std::numeric_limits<double>::quiet_NaN();
 
 [[noreturn]] void refuse_other_rows() {
   throw InvalidInput("X, y and sample_weight",
@@ -34,6 +34,24 @@ void map_rows(const Table& table, const RowMap& map, const ResidualMap& residual
   });
 }
 
+/// What the residuals would be without one row.
+VectorXd residuals_without(Index row, const Table& table, const RowMap& map,
+                           const Eigen::Ref<const VectorXd>& residuals, double pull, Team& team) {
+  const Pass one = map.pass(1);
+  RowMapper mapper(table, map, one);
+  mapper.read({row, 1});
+  const MatrixXd whitened = mapper.map().matrix(1).transpose();
+  VectorXd result(table.rows());
+  for_each_mapped(table, {map.scale, map.shift, product(map.matrix, whitened, team)}, team,
+                  [&](Range rows, const Block& block) {
+                    result.segment(rows.first, rows.size) =
+                        residuals.segment(rows.first, rows.size) +
+                        pull * block.vector(0, rows.size);
+                  });
+  result[row] = 0;
+  return result;
+}
+
 }  // namespace
 }  // namespace internal
 
@@ -42,7 +60,7 @@ OlsStatistics OlsFit::statistics() const {
   const Index ones = kept.has_intercept ? 1 : 0;
   const auto n = static_cast<double>(n_samples);
   const auto parameters = static_cast<double>(rank.value_or(0) + ones);
-  const double df = n > parameters ? n - parameters : internal::kUndefined;
+  const double df = n > parameters ? n - parameters : internal::kNotEstimable;
   const auto rms = kept.residual_rms.array();
 
   OlsStatistics result;
@@ -62,7 +80,7 @@ OlsStatistics OlsFit::statistics() const {
 }
 
 Diagnostics OlsFit::diagnostics(const Data& data, const Execution& execution) const {
-  using internal::kUndefined;
+  using internal::kNotEstimable;
   const RetainedMoments& kept = internal::retained_by(*this);
   if (!kept.factor) internal::refuse_wide("diagnostics");
   internal::Team team(execution);
@@ -70,6 +88,8 @@ Diagnostics OlsFit::diagnostics(const Data& data, const Execution& execution) co
   const internal::Table table(data, kept.has_intercept, team);
   if (table.targets() != coef.cols() || table.samples() != n_samples ||
       std::abs(table.user_weight_sum() / kept.weight_sum - 1) > 1e-6) {
+    if (!data.sample_weight && kept.log_weight_sum != 0)
+      throw InvalidInput("sample_weight", "must be given, since the fit had weights.");
     internal::refuse_other_rows();
   }
 
@@ -83,21 +103,31 @@ Diagnostics OlsFit::diagnostics(const Data& data, const Execution& execution) co
   const Eigen::ArrayXd shares = table.weights().head(n) / table.weight_sum();
   result.leverage = (shares > 0).select((shares * result.leverage.array()).min(1.0), 0);
   const Eigen::ArrayXd room = (result.leverage.array() <= internal::kMaxLeverage)
-                                  .select(1 - result.leverage.array(), kUndefined);
+                                  .select(1 - result.leverage.array(), kNotEstimable);
   const auto df = static_cast<double>(table.max_rank() - whitening.rank());
   const double parameters = static_cast<double>(n_samples) - df;
+  // Float32 copies of the rows should pass. The terms have been scaled to about 1.
+  const double slack =
+      internal::is_narrow(table.x().type) || internal::is_narrow(table.y().type) ? 1e-6 : 1e-11;
   for (Index k = 0; k < table.targets(); ++k) {
     auto standardized = result.standardized_residuals.col(k).array();
     standardized = shares.sqrt() * result.residuals.col(k).array();
     const double rms = standardized.matrix().stableNorm();
-    // Float32 copies of the rows should pass, and the terms have been scaled to about 1.
-    if (std::abs(rms - kept.residual_rms[k] * map.scale[k]) > 1e-4 * rms + 1e-6) {
+    if (std::abs(rms - kept.residual_rms[k] * map.scale[k]) > 1e-4 * rms + slack) {
       internal::refuse_other_rows();
     }
     standardized *= (df / room).sqrt() / rms;
+    // The share of the RSS that is left without each row cancels for a gross outlier.
+    Eigen::ArrayXd left = 1 - standardized.square() / df;
+    for (Index i = 0; i < n && df > 1; ++i) {
+      if (!internal::rss_cancels(left[i], 1)) continue;
+      const auto residuals = result.residuals.col(k);
+      const Eigen::ArrayXd others = internal::residuals_without(
+          i, table, whitening.map, residuals, shares[i] * residuals[i] / room[i], team);
+      left[i] = (shares > 0).select(shares * (others / rms).square(), 0).sum();
+    }
     result.studentized_residuals.col(k) =
-        standardized *
-        ((df > 1 ? df - 1 : kUndefined) / (df - standardized.square()).max(0.0)).sqrt();
+        standardized * ((df > 1 ? 1 - 1 / df : kNotEstimable) / left).sqrt();
     result.cooks_distance.col(k) =
         standardized.square() * result.leverage.array() / (room * parameters);
     result.residuals.col(k) /= map.scale[k];

@@ -21,7 +21,6 @@ namespace snapline {
 namespace internal {
 namespace {
 
-constexpr double kNotEstimable = std::numeric_limits<double>::quiet_NaN();
 constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
 /// The dependences among the scaled columns, which an estimable row must share.
@@ -60,13 +59,23 @@ struct Dependences {
   VectorXd noise;
 };
 
-/// d' (rows rows')^-1 d over the number of rows, or NaN if those are dependent.
-double mean_wald(const MatrixXd& rows, const VectorXd& deviations, Team& team) {
+/// d' (rows rows')^-1 d over the number of rows. NaN if they are dependent, or if one of them adds
+/// next to nothing to the others, beside what it adds among the `classical` rows.
+double mean_wald(const MatrixXd& rows, const MatrixXd& classical, const VectorXd& deviations,
+                 Team& team) {
   constexpr double kDependent = 1e-14;
   if (rows.rows() == 0 || rows.rows() > rows.cols()) return kNotEstimable;
+  const Triangle plain(reduce(classical.transpose(), Form::kFactor, team));
   const Triangle triangle(reduce(rows.transpose(), Form::kFactor, team));
-  if (!(triangle.smallest() > kDependent)) return kNotEstimable;
+  const VectorXd shares = triangle.upper().diagonal().cwiseQuotient(plain.upper().diagonal());
+  if (!(plain.smallest() > kDependent && shares.cwiseAbs().minCoeff() >= kLeastRobustShare))
+    return kNotEstimable;
   return triangle.solve_transposed(deviations).squaredNorm() / static_cast<double>(rows.rows());
+}
+
+/// The lengths of robust rows, with NaN for those that vanish beside the classical ones.
+VectorXd unless_vanishing(const VectorXd& lengths, const VectorXd& classical) {
+  return (lengths.array() < kLeastRobustShare * classical.array()).select(kNotEstimable, lengths);
 }
 
 // With G the average x x', D the squared noise scales, and lambda the least mean squared
@@ -130,7 +139,7 @@ struct Inference::State {
     for (const MatrixXd& each : relative)
       roots.emplace_back(internal::factor_of_gram(each, team).transpose());
     for (Index k = 0; k < coef.cols(); ++k) {
-      const VectorXd lengths = spread(whitening->root(), k, team).rowwise().norm();
+      const VectorXd lengths = lengths_of(whitening->root(), k, team);
       standard_errors.col(k) = (mean_errors[k] * lengths).cwiseProduct(whitening->map.scale);
       for (const Index j : entangled) standard_errors(j, k) = kNotEstimable;
     }
@@ -152,6 +161,13 @@ struct Inference::State {
                                 Team& team) const {
     if (roots.empty()) return rows;
     return internal::product(rows, roots[target].bottomRows(rows.cols()), team);
+  }
+
+  [[nodiscard]] VectorXd lengths_of(const Eigen::Ref<const MatrixXd>& rows, Index target,
+                                    Team& team) const {
+    if (roots.empty()) return rows.rowwise().norm();
+    return internal::unless_vanishing(spread(rows, target, team).rowwise().norm(),
+                                      rows.rowwise().norm());
   }
 
   [[nodiscard]] MatrixXd errors_of_means(const internal::Table& table, Team& team) const {
@@ -187,6 +203,7 @@ struct Inference::State {
           errors.col(k).segment(rows.first, rows.size) =
               internal::row_squares(block, rows.size).cwiseSqrt();
         });
+        errors.col(k) = internal::unless_vanishing(errors.col(k), classical);
       }
       errors.col(k) = classical.array().isInf().select(classical, mean_errors[k] * errors.col(k));
     }
@@ -226,7 +243,8 @@ MatrixXd Inference::covariance(Index target, const Execution& execution) const {
   const MatrixXd root = state_->spread(whitening.root(), target, team);
   const VectorXd units = state_->mean_errors[target] * whitening.map.scale;
   MatrixXd result = internal::outer_gram(root, units, team);
-  for (const Index j : state_->entangled) {
+  for (Index j = 0; j < result.cols(); ++j) {
+    if (!std::isnan(standard_errors()(j, target))) continue;
     result.row(j).setConstant(kNotEstimable);
     result.col(j).setConstant(kNotEstimable);
   }
@@ -279,11 +297,13 @@ ContrastTest Inference::test(const MatrixXd& contrasts, const VectorXd& values,
     const MatrixXd rows = state.spread(whitened, k, team);
     const Eigen::ArrayXd units = state.mean_errors[k] * sizes;
     const Eigen::ArrayXd deviations = (result.estimates.col(k) - values).array() / units;
-    const Eigen::ArrayXd lengths = rows.rowwise().norm() + 0 * result.estimates.col(k);
+    const Eigen::ArrayXd lengths =
+        state.lengths_of(whitened, k, team) + 0 * result.estimates.col(k);
     result.standard_errors.col(k) = units * lengths;
     result.t_values.col(k) = deviations / lengths;
-    result.f_statistic[k] =
-        m <= state.most_hypotheses ? internal::mean_wald(rows, deviations, team) : kNotEstimable;
+    result.f_statistic[k] = m <= state.most_hypotheses
+                                ? internal::mean_wald(rows, whitened, deviations, team)
+                                : kNotEstimable;
   }
   return result;
 }
@@ -303,6 +323,7 @@ VectorXd Inference::f_statistic(const Execution& execution) const {
     result[k] = state.roots.empty() || length == 0
                     ? ratio / static_cast<double>(rank)
                     : ratio * internal::mean_wald(state.roots[k].bottomRows(rank),
+                                                  MatrixXd::Identity(rank, rank),
                                                   fitted.col(k) / length, team);
   }
   return result;

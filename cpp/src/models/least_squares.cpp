@@ -96,8 +96,8 @@ std::optional<Index> fit_least_squares(LinearFit& fit, const Request& request, T
   const bool is_bound = options.positive && (!fits_freely || fit.coef.minCoeff() < 0);
   for (Warning& warning : fit.warnings) {
     if (warning.code != Warning::Code::kRankDeficient) continue;
-    warning.message +=
-        is_bound ? " Other non-negative coefficients may fit as well as these." : kLeastNormRemark;
+    warning.message += is_bound ? " Other non-negative coefficients may fit as well as these."
+                                : " Of all the best fits, this is the one of least norm.";
   }
   if (is_bound) {
     L1Options constrained{options.fit_intercept, standardize, true};
@@ -121,9 +121,13 @@ Warning rank_warning(const Scaling& scaling, std::optional<Index> rank, const In
           ? text("with only ", count_of(table.samples(), "row"),
                  ", the columns cannot be independent (ridge and the lasso suit such data)")
           : describe_dependence(scaling, entangled);
+  const bool repeats_intercept = table.has_intercept() && entangled.size() == 1 &&
+                                 scaling.norm()[entangled[0]] == 0 &&
+                                 scaling.shift()[entangled[0]] != 0;
+  const char* advice = repeats_intercept ? " Drop it, since the intercept is fitted anyway." : "";
   return {Warning::Code::kRankDeficient,
           text("X has ", count_of(table.predictors() / parts, "column"), " but ",
-               rank ? text("rank ", *rank / parts) : "a lower rank", ": ", cause, "."),
+               rank ? text("rank ", *rank / parts) : "a lower rank", ": ", cause, ".", advice),
           table.holds_complex() ? complex_columns(entangled) : entangled};
 }
 

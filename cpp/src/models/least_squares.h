@@ -14,7 +14,6 @@ RidgeFit fit_ridge(const Table& table, const RidgeOptions& options, Team& team);
 
 /// The warning that a table has this rank, given what depends on what.
 Warning rank_warning(const Scaling& scaling, std::optional<Index> rank, const Indices& entangled);
-constexpr const char* kLeastNormRemark = " Of all the best fits, this is the one of least norm.";
 
 /// An elastic net that has no L1 penalty, by the routes of `ols` and `ridge`. Fills in `fit`, and
 /// returns a bound on each target's duality gap.

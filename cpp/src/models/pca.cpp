@@ -65,8 +65,8 @@ PcaFit pca(const Predictors& x, const PcaOptions& options, const Execution& exec
   require(count >= 1 && count <= most, "n_components",
           text("be from 1 to ", most, ", the lesser of the rows and columns").c_str(), count);
   if (const auto share = options.variance_share) {
-    require(*share > 0 && *share < 1, "n_components", "be a count, or a share between 0 and 1",
-            *share);
+    require(*share > 0 && *share < 1, "n_components",
+            "be an integer, or a share above 0 and below 1", *share);
     if (options.n_components) throw InvalidInput("variance_share", "cannot go with n_components.");
   }
 

@@ -1,6 +1,7 @@
 // What results keep of a table, and the coordinates that inference makes of it.
 #pragma once
 
+#include <limits>
 #include <optional>
 
 #include "data/row_map.h"
@@ -55,6 +56,11 @@ struct ResidualMap {
   MatrixXd matrix;
   VectorXd scale;
 };
+
+constexpr double kNotEstimable = std::numeric_limits<double>::quiet_NaN();
+
+/// A robust error that is a smaller share of the classical one is zero but for rounding.
+constexpr double kLeastRobustShare = 1e-7;
 
 /// Past this, a row is taken to fit itself.
 constexpr double kMaxLeverage = 1 - 1e-8;

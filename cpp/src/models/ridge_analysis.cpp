@@ -4,13 +4,12 @@
 #include <utility>
 
 #include "data/checks.h"
-#include "data/reduce.h"
+#include "data/design.h"
 #include "kernels/multiply.h"
 #include "models/common.h"
+#include "models/pencil.h"
 #include "models/retained.h"
-#include "models/tikhonov.h"
 #include "solvers/axes.h"
-#include "solvers/eigensystem.h"
 #include "solvers/shrinkage.h"
 
 namespace snapline {
@@ -67,39 +66,28 @@ void analyse_ridge(const RidgeFit& fit, const RetainedRidge& retained, RidgeAnal
   }
 }
 
-// The stack [F; P] W is orthonormal, and one rotation makes the columns of both parts orthogonal.
 void analyse_tikhonov(const RidgeFit& fit, const RetainedRidge& retained, RidgeAnalysis& analysis,
                       Directions& directions, Team& team) {
   const MatrixXd& factor = retained.matrix;
   require_intact(retained.penalty.cols() == factor.cols() &&
                  retained.noise.size() == factor.cols());
-  const double root = std::sqrt(fit.alpha) / retained.unit;
-  const MatrixXd penalty = root * retained.penalty;
-  const MatrixXd whitener =
-      whitener_of(fit_stacked(factor, penalty, MatrixXd(0, 1), retained.noise, team), team);
-  const Index rank = whitener.cols();
-  if (rank < factor.cols())
+  const Stack stack(factor, retained.penalty, retained.noise);
+  const double multiple = std::sqrt(fit.alpha) / retained.unit;
+  const double balance = stack.balance_near(multiple);
+  const Pencil pencil(stack, balance, fit.n_samples - (retained.has_intercept ? 1 : 0), team);
+  if ((fit.alpha > 0 ? pencil.values.size() : pencil.seen) < factor.cols()) {
     directions.obstacle = "is not available, since neither X nor L determines some coefficients.";
-
-  // Directions that are nearly all kept differ in P's part alone, so that part tells them apart.
-  const Eigensystem system(reduce(product(penalty, whitener, team), Form::kGram, team), team);
-  directions.left = product(whitener, system.vectors(rank, team), team).rowwise().reverse();
-  const MatrixXd top = product(factor, directions.left, team);
-  const MatrixXd bottom = product(penalty, directions.left, team);
-  directions.right =
-      product(factor.transpose(), top, team) + product(penalty.transpose(), bottom, team);
-  directions.gains = top.colwise().norm();
-  directions.lost = bottom.colwise().squaredNorm();
-  analysis.shrinkage = directions.gains.cwiseAbs2().cwiseMin(1);
-
-  constexpr double kUnpenalised = 1e-22;
-  const Eigen::ArrayXd stretch = product(retained.penalty, directions.left, team).colwise().norm();
-  analysis.singular_values = (directions.lost.array() > (root > 0 ? kUnpenalised : -1))
-                                 .select(retained.unit * directions.gains.array() / stretch,
-                                         std::numeric_limits<double>::infinity());
-  for (VectorXd* values : {&analysis.singular_values, &analysis.shrinkage}) {
-    std::sort(values->begin(), values->end(), std::greater<>());
   }
+
+  const Eigen::ArrayXd squares = (pencil.values > 0).select((pencil.values / multiple).square(), 0);
+  analysis.singular_values = retained.unit * pencil.values;
+  analysis.shrinkage = kept_shares(squares, 1);
+  directions.lost = lost_shares(squares, 1);
+  directions.gains = analysis.shrinkage.cwiseProduct(reciprocals(pencil.lengths));
+  directions.left = pencil.directions;
+  const MatrixXd penalty = balance * retained.penalty;
+  directions.right = product(factor.transpose(), pencil.top, team) +
+                     product(penalty.transpose(), product(penalty, pencil.directions, team), team);
 }
 
 const Directions& directions_of(const RidgeAnalysis& analysis, const char* subject) {
@@ -137,8 +125,9 @@ RidgeAnalysis RidgeFit::analysis(const Execution& execution) const {
   directions->units = retained->units;
   directions->prior_mean = is_tikhonov ? retained->prior_mean : VectorXd::Zero(p);
   result.df = result.shrinkage.sum();
-  const Index spare = n_samples - (retained->has_intercept ? 1 : 0) - directions->lost.size();
-  const double free = static_cast<double>(spare) + directions->lost.sum();
+  const Index seen = (result.singular_values.array() > 0).count();
+  const Index spare = n_samples - (retained->has_intercept ? 1 : 0) - seen;
+  const double free = static_cast<double>(spare) + directions->lost.head(seen).sum();
   result.sigma = retained->residual_norms /
                  std::sqrt(free > 0 ? free : std::numeric_limits<double>::quiet_NaN());
   result.directions = std::move(directions);

@@ -66,17 +66,13 @@ class RidgeValidator {
   }
 
   [[nodiscard]] ErrorCurve by_gcv(const Decomposition& whole, const VectorXd& alphas) const {
-    const Eigen::ArrayXd squares = whole.values().cwiseAbs2();
-    const Eigen::ArrayXd explained =
-        (whole.projections() * target_units_.asDiagonal()).rowwise().squaredNorm();
-    const double remainder = whole.remainder().dot(target_units_.cwiseAbs2());
-    const auto n = static_cast<double>(table_->samples());
-    const VectorXd errors = alphas.unaryExpr([&](double alpha) {
-      const Eigen::ArrayXd lost = vanishing_shares(squares, alpha);
-      const double free = static_cast<double>(table_->max_rank() - whole.rank()) + lost.sum();
-      return (remainder + (explained * lost.square()).sum()) / table_->weight_sum() *
-             std::pow(n / free, 2);
-    });
+    const Gcv gcv{whole.values().cwiseAbs2(),
+                  (whole.projections() * target_units_.asDiagonal()).rowwise().squaredNorm(),
+                  whole.remainder().dot(target_units_.cwiseAbs2()),
+                  static_cast<double>(table_->max_rank() - whole.rank())};
+    const double factor = std::pow(table_->samples(), 2) / table_->weight_sum();
+    const VectorXd errors =
+        alphas.unaryExpr([&](double alpha) { return factor * gcv.value(alpha); });
     return make_curve(alphas_, errors, VectorXd::Zero(errors.size()));
   }
 

@@ -49,6 +49,7 @@ double restore_units(const Decomposition& decomposition, Index target, const Ind
 VectorXd ridge_alphas(const Decomposition& decomposition, const AlphaGrid& grid) {
   if (grid.values) return sorted_alphas(*grid.values);
   if (decomposition.rank() == 0) return spaced_alphas(grid, 0);
+  require(grid.eps >= 1e-30, "eps", "be at least 1e-30 in a ridge path", grid.eps);
   const VectorXd& values = decomposition.values();
   const double largest = values[0] * values[0] / grid.eps;
   const double least =

@@ -252,13 +252,33 @@ double corrected_df(const RetainedMoments& retained, double rows, double df) {
   return retained.covariance == Covariance::kHc1 ? rows : df;
 }
 
-void warn_of_doubts(OlsFit& fit, const RetainedMoments& retained, Index self_fitted) {
+/// The columns whose errors vanish.
+Indices without_errors(const Whitening& whitening, const MatrixXd& relative, Team& team) {
+  const MatrixXd root = whitening.root();
+  const MatrixXd spread = product(root, relative.bottomRightCorner(root.cols(), root.cols()), team);
+  Indices columns;
+  for (Index j = 0; j < root.rows(); ++j) {
+    if (root.row(j).dot(spread.row(j)) < std::pow(kLeastRobustShare, 2) * root.row(j).squaredNorm())
+      columns.push_back(j);
+  }
+  return columns;
+}
+
+void warn_of_doubts(OlsFit& fit, RetainedMoments& retained, const Whitening& whitening,
+                    Index self_fitted, Team& team) {
   const auto warn = [&](std::string message) {
+    retained.doubts.push_back(message);
     fit.warnings.push_back({Warning::Code::kDoubtfulErrors, std::move(message), {}});
   };
   if (retained.covariance == Covariance::kCluster && retained.clusters < kFewClusters) {
     warn(text("There are only ", retained.clusters, " clusters. With fewer than about ",
               kFewClusters, ", clustered standard errors tend to be too small."));
+  }
+  const Indices lost = without_errors(whitening, retained.relative_covariances[0], team);
+  if (!lost.empty()) {
+    warn(text(
+        "The residuals say nothing about the error of ", name_columns(lost),
+        ", which is NaN. That happens if X has a dummy for a whole cluster, or for a single row."));
   }
   if (self_fitted > 0) {
     warn(text("The leverage is 1 in ", count_of(self_fitted, "row"),
@@ -329,7 +349,7 @@ void add_robust_covariance(OlsFit& fit, const Table& table, const OlsOptions& op
     }
     retained.relative_covariances.push_back(std::move(relative));
   }
-  warn_of_doubts(fit, retained, self_fitted);
+  warn_of_doubts(fit, retained, whitening, self_fitted, team);
 }
 
 }  // namespace internal

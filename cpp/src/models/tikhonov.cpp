@@ -1,108 +1,108 @@
-// The rows are reduced to a factor F, which is stacked on the weighted operator P and given to
-// `ols`. The eigenvalues of F (F'F + P'P)^-1 F' are the shrinkage at that weight, and give it at
-// any other that is not too far off.
-#include "models/tikhonov.h"
+#include "snapline/tikhonov.h"
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <utility>
 
 #include "data/checks.h"
-#include "data/design.h"
 #include "data/sparse.h"
 #include "kernels/multiply.h"
 #include "models/common.h"
-#include "models/least_squares.h"
+#include "models/pencil.h"
 #include "models/retained.h"
-#include "snapline/tikhonov.h"
 #include "solvers/decomposition.h"
-#include "solvers/eigensystem.h"
 #include "solvers/log_search.h"
+#include "solvers/shrinkage.h"
 
 namespace snapline {
 namespace internal {
 namespace {
 
-/// The problem in the units of the penalty, over the common unit.
+/// The problem for the distance from the prior mean, in the units of the penalty, over the common
+/// unit.
 struct Reduced {
-  MatrixXd factor;
-  MatrixXd projections;
+  Stack stack;
+  MatrixXd targets;
   /// The square root of each target's remainder.
   VectorXd missed;
-  VectorXd noise;
-  VectorXd prior_mean;
   Index max_rank;
 };
 
-/// GCV, up to a constant factor, for multiples of one weight.
-class GcvCurve {
- public:
-  GcvCurve(const Reduced& problem, const MatrixXd& penalty, Team& team)
-      : spare_(static_cast<double>(problem.max_rank - problem.factor.rows())) {
-    const OlsFit stacked =
-        fit_stacked(problem.factor, penalty, MatrixXd(0, 1), problem.noise, team);
-    const MatrixXd top = product(problem.factor, whitener_of(stacked, team), team);
-    const Eigensystem system(reduce(top.transpose(), Form::kGram, team), team);
-    kept_ = system.values().cwiseMax(0).cwiseMin(1);
+/// The multiple of L with the least GCV. One decomposition resolves a wide range around its
+/// balance, so it takes several only if the columns are in very different units.
+double multiple_by_gcv(const Reduced& problem, Team& team) {
+  constexpr double kReach = 1e4;
+  constexpr double kMargin = 1e8;
+  const Stack& stack = problem.stack;
+  const double size = std::max({problem.targets.lpNorm<Eigen::Infinity>(),
+                                problem.missed.maxCoeff(), std::numeric_limits<double>::min()});
+  double best = stack.least_balance();
+  double least = std::numeric_limits<double>::infinity();
+  double balance = std::min(kReach * best, std::sqrt(best) * std::sqrt(stack.largest_balance()));
+  for (bool is_first = true, is_last = false; !is_last;
+       is_first = false, balance *= kReach * kReach) {
+    is_last = balance * kReach >= stack.largest_balance();
+    const Pencil pencil(stack, balance, problem.max_rank, team);
+    const Eigen::ArrayXd squares = (pencil.values.head(pencil.seen) / balance).square();
+    if (!squares.isFinite().any()) continue;
+    MatrixXd coordinates;
+    VectorXd missed;
+    pencil.project(problem.targets / size, coordinates, missed, team);
+    const Gcv gcv{squares, coordinates.rowwise().squaredNorm(),
+                  missed.squaredNorm() + (problem.missed / size).squaredNorm(),
+                  static_cast<double>(problem.max_rank - pencil.seen)};
 
-    const MatrixXd targets =
-        problem.projections.colwise() - product(problem.factor, problem.prior_mean, team).col(0);
-    const double size = std::max({targets.lpNorm<Eigen::Infinity>(), problem.missed.maxCoeff(),
-                                  std::numeric_limits<double>::min()});
-    const MatrixXd vectors = system.vectors(kept_.size(), team);
-    explained_ = product(vectors.transpose(), targets / size, team).rowwise().squaredNorm();
-    remainder_ = (problem.missed / size).squaredNorm();
+    const double largest = squares.isFinite().select(squares, 0).maxCoeff();
+    const double low =
+        is_first ? std::min(squares.minCoeff(), 1.0) / kMargin : 1 / (kReach * kReach);
+    const double high = is_last ? std::max(largest, 1.0) * kMargin : kReach * kReach;
+    const double found = minimise_over(
+        low, high, [&](double at) { return gcv.value(at); },
+        [&](double at) { return gcv.slope(at); });
+    if (gcv.value(found) < least) {
+      least = gcv.value(found);
+      best = balance * std::sqrt(found);
+    }
   }
+  return best;
+}
 
-  [[nodiscard]] double value(double multiple) const {
-    const Eigen::ArrayXd lost = lost_at(multiple);
-    const double free = spare_ + lost.sum();
-    return free > kLeastFree ? (remainder_ + (explained_ * lost.square()).sum()) / (free * free)
-                             : std::numeric_limits<double>::infinity();
-  }
-
-  [[nodiscard]] double slope(double multiple) const {
-    const Eigen::ArrayXd lost = lost_at(multiple);
-    const Eigen::ArrayXd rates = lost * (1 - lost);
-    return (explained_ * lost * rates).sum() * (spare_ + lost.sum()) -
-           (remainder_ + (explained_ * lost.square()).sum()) * rates.sum();
-  }
-
- private:
-  // Fewer residual degrees of freedom than this are rounding errors.
-  static constexpr double kLeastFree = 1e-7;
-
-  [[nodiscard]] Eigen::ArrayXd lost_at(double multiple) const {
-    return multiple * (1 - kept_) / (kept_ + multiple * (1 - kept_));
-  }
-
-  double spare_;
-  Eigen::ArrayXd kept_;
-  Eigen::ArrayXd explained_;
-  double remainder_ = 0;
+struct Solved {
+  OlsFit stacked;
+  /// Each column has the norm of a target's residuals on the factor.
+  MatrixXd misfit;
 };
 
-/// The square root of the best weight. It is sought around the one that balances F and L, and then
-/// further out, for as long as that helps.
-double root_weight_by_gcv(const Reduced& problem, const MatrixXd& penalty, Team& team) {
-  constexpr double kReach = 1e6;
-  constexpr double kSlightGain = 1e-9;
-  constexpr int kMaxMoves = 5;
-  double root = problem.factor.stableNorm() / penalty.stableNorm();
-  if (!std::isnormal(root)) return 1;
-  for (int move = 0; move < kMaxMoves; ++move) {
-    const GcvCurve curve(problem, root * penalty, team);
-    const double best = minimise_over(
-        1 / kReach, kReach, [&](double at) { return curve.value(at); },
-        [&](double at) { return curve.slope(at); });
-    if (!(curve.value(best) < curve.value(1))) break;
-    root *= std::sqrt(best);
-    const bool is_inside = best > 1 / kReach && best < kReach;
-    if (is_inside ||
-        curve.value(best) >= (1 - kSlightGain) * curve.value(best > 1 ? best / 10 : best * 10))
-      break;
+/// If one part of the stack would drown the other, the fit comes from the decomposition, and a
+/// balanced stack only gives it the least norm.
+Solved solve_reduced(const Reduced& problem, double multiple, Team& team) {
+  constexpr double kMaxImbalance = 1e3;
+  const Stack& stack = problem.stack;
+  const double balance = stack.balance_near(multiple);
+  if (multiple == 0 || std::max(multiple / balance, balance / multiple) <= kMaxImbalance) {
+    OlsFit fit = stack.fit(multiple, problem.targets, team);
+    MatrixXd misfit = problem.targets - product(stack.factor(), fit.coef, team);
+    return {std::move(fit), std::move(misfit)};
   }
-  return root;
+  const Pencil pencil(stack, balance, problem.max_rank, team);
+  const VectorXd sizes = problem.targets.colwise().lpNorm<Eigen::Infinity>().cwiseMax(
+      std::numeric_limits<double>::min());
+  MatrixXd coordinates;
+  VectorXd missed;
+  pencil.project(problem.targets * sizes.cwiseInverse().asDiagonal(), coordinates, missed, team);
+  const Eigen::ArrayXd squares = (pencil.values.head(pencil.seen) / multiple).square();
+  const VectorXd gains = kept_shares(squares, 1) / pencil.lengths.head(pencil.seen);
+  const MatrixXd coef = product(pencil.directions.leftCols(pencil.seen),
+                                gains.asDiagonal() * coordinates * sizes.asDiagonal(), team);
+
+  MatrixXd fitted(stack.factor().rows() + stack.penalty().rows(), coef.cols());
+  fitted.topRows(stack.factor().rows()) = product(stack.factor(), coef, team);
+  fitted.bottomRows(stack.penalty().rows()) = balance * product(stack.penalty(), coef, team);
+  MatrixXd misfit(pencil.seen + 1, coef.cols());
+  misfit.topRows(pencil.seen) = lost_shares(squares, 1).matrix().asDiagonal() * coordinates;
+  misfit.row(pencil.seen) = missed * (pencil.seen < problem.max_rank ? 1 : 0);
+  return {stack.fit(balance, fitted, team), misfit * sizes.asDiagonal()};
 }
 
 void require_valid(const TikhonovOptions& options, const Table& table, Team& team) {
@@ -120,32 +120,6 @@ void require_valid(const TikhonovOptions& options, const Table& table, Team& tea
 
 }  // namespace
 
-OlsFit fit_stacked(const MatrixXd& factor, const MatrixXd& penalty, const MatrixXd& targets,
-                   const VectorXd& noise, Team& team) {
-  const Index p = factor.cols();
-  MatrixXd stack =
-      allocate(std::max(p, factor.rows() + penalty.rows()), p + targets.cols(), "X stacked on L");
-  stack.setZero();
-  stack.topLeftCorner(factor.rows(), p) = factor;
-  stack.block(factor.rows(), 0, penalty.rows(), p) = penalty;
-  stack.topRightCorner(targets.rows(), targets.cols()) = targets;
-  if (!stack.allFinite()) refuse_range("The penalty beside X");
-
-  Table table({stack.leftCols(p), stack.rightCols(targets.cols())}, false, team);
-  VectorXd rounding = VectorXd::Zero(table.cols());
-  for (Index j = 0; j < noise.size(); ++j) {
-    const double own = factor.col(j).stableNorm();
-    if (own > 0) rounding[j] = noise[j] * own / stack.col(j).stableNorm();
-  }
-  table.inherit_rounding(std::move(rounding));
-  return fit_ols(table, {}, team);
-}
-
-MatrixXd whitener_of(const OlsFit& stacked, Team& team) {
-  const Whitening whitening(retained_by(stacked), team);
-  return (whitening.map.scale / std::sqrt(stacked.n_samples)).asDiagonal() * whitening.root();
-}
-
 }  // namespace internal
 
 RidgeFit tikhonov(const Data& data, const TikhonovOptions& options, const Execution& execution) {
@@ -162,42 +136,46 @@ RidgeFit tikhonov(const Data& data, const TikhonovOptions& options, const Execut
   const VectorXd units = penalty_units(scaling);
   const VectorXd to_packed_y = common.unit * scaling.scale().tail(targets);
   const VectorXd prior_mean = options.prior_mean.value_or(VectorXd::Zero(p));
-  const Reduced problem{factored.factor * common.factors.asDiagonal(),
-                        factored.projections * to_packed_y.cwiseInverse().asDiagonal(),
-                        factored.remainder.cwiseSqrt().cwiseQuotient(to_packed_y),
-                        factored.noise.head(p),
-                        prior_mean.cwiseProduct(units),
-                        table.max_rank()};
-  if (!to_packed_y.unaryExpr([](double value) { return std::isnormal(value); }).all())
+  if (!std::isnormal(to_packed_y.minCoeff()) || !to_packed_y.allFinite())
     refuse_range("A coefficient");
+  MatrixXd factor = factored.factor * common.factors.asDiagonal();
+  VectorXd noise = factored.noise.head(p);
+  const VectorXd start = prior_mean.cwiseProduct(units);
+  const Reduced problem{{factor, options.penalty, noise},
+                        (factored.projections * to_packed_y.cwiseInverse().asDiagonal()).colwise() -
+                            product(factor, start, team).col(0),
+                        factored.remainder.cwiseSqrt().cwiseQuotient(to_packed_y),
+                        table.max_rank()};
 
   RidgeFit fit;
-  const double root = options.alpha ? std::sqrt(*options.alpha) / common.user_unit
-                                    : root_weight_by_gcv(problem, options.penalty, team);
-  fit.alpha = options.alpha.value_or(std::pow(root * common.user_unit, 2));
+  const double multiple =
+      options.alpha ? std::sqrt(*options.alpha) / common.user_unit : multiple_by_gcv(problem, team);
+  fit.alpha = options.alpha.value_or(std::pow(multiple * common.user_unit, 2));
   if (!options.alpha && !std::isnormal(fit.alpha)) refuse_range("The best alpha");
-  const MatrixXd penalty = root * options.penalty;
-  MatrixXd right(problem.factor.rows() + penalty.rows(), targets);
-  right << problem.projections, product(penalty, problem.prior_mean, team).replicate(1, targets);
-  OlsFit stacked = fit_stacked(problem.factor, penalty, right, problem.noise, team);
+  if (!std::isfinite(multiple)) refuse_range("The penalty beside X");
+  Solved solved = solve_reduced(problem, multiple, team);
+  OlsFit& stacked = solved.stacked;
 
-  const MatrixXd packed = scaling.units().head(p).cwiseInverse().asDiagonal() * stacked.coef *
+  const MatrixXd packed = scaling.units().head(p).cwiseInverse().asDiagonal() *
+                          (stacked.coef.colwise() + start) *
                           scaling.scale().tail(targets).asDiagonal();
-  const MatrixXd misfit = factored.projections - product(factored.factor, packed, team);
-  const VectorXd rss = factored.remainder + misfit.colwise().squaredNorm().transpose();
+  const VectorXd rss =
+      factored.remainder +
+      (solved.misfit * to_packed_y.asDiagonal()).colwise().squaredNorm().transpose();
   fill_fit(fit, scaling, {scaling, packed, rss},
            factored.method == Method::kQr ? Method::kQr : stacked.method);
   for (Warning& warning : stacked.warnings) {
-    warning.message = text("Neither X nor L determines the coefficients of ",
-                           name_columns(warning.columns), ".", kLeastNormRemark);
+    warning.message =
+        text("Neither X nor L determines the coefficients of ", name_columns(warning.columns),
+             ". Of all the best fits, this is the one nearest to the prior mean.");
     fit.warnings.push_back(std::move(warning));
   }
 
-  fit.retained = {problem.factor,        RetainedRidge::Form::kFactor,
+  fit.retained = {std::move(factor),     RetainedRidge::Form::kFactor,
                   common.user_unit,      units,
                   table.has_intercept(), VectorXd(targets),
                   options.penalty,       prior_mean,
-                  problem.noise};
+                  std::move(noise)};
   for (Index k = 0; k < targets; ++k)
     fit.retained->residual_norms[k] = user_norm(scaling, k, rss[k]);
   return fit;

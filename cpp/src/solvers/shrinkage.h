@@ -2,12 +2,17 @@
 #pragma once
 
 #include <algorithm>
+#include <cmath>
+#include <limits>
 
 #include "snapline/eigen.h"
 
 namespace snapline::internal {
 
-/// The share of each that is kept, and 1 less that. Alpha may be zero or infinite.
+constexpr double kLargestAlpha = std::numeric_limits<double>::max();
+
+/// The share of each that is kept, and 1 less that. Squares and alpha may be zero, and one of the
+/// two infinite.
 inline Eigen::ArrayXd kept_shares(const Eigen::ArrayXd& squares, double alpha) {
   return (squares > 0).select(1 / (1 + alpha / squares), 0);
 }
@@ -20,7 +25,33 @@ inline Eigen::ArrayXd lost_shares(const Eigen::ArrayXd& squares, double alpha) {
 inline Eigen::ArrayXd vanishing_shares(const Eigen::ArrayXd& squares, double alpha) {
   constexpr double kLeast = 1e-30;
   if (squares.size() == 0) return squares;
-  return lost_shares(squares, std::max(alpha, kLeast * squares.minCoeff()));
+  return lost_shares(squares,
+                     std::max(alpha, kLeast * std::min(squares.minCoeff(), kLargestAlpha)));
 }
+
+/// Generalised cross-validation, up to its constant factor: RSS over the square of the residuals'
+/// degrees of freedom.
+struct Gcv {
+  [[nodiscard]] double value(double alpha) const {
+    const Eigen::ArrayXd lost = vanishing_shares(squares, alpha);
+    return rss(lost) / std::pow(spare + lost.sum(), 2);
+  }
+  /// Has the sign of the derivative.
+  [[nodiscard]] double slope(double alpha) const {
+    const Eigen::ArrayXd lost = vanishing_shares(squares, alpha);
+    const Eigen::ArrayXd rates = lost * kept_shares(squares, alpha);
+    return (explained * lost * rates).sum() * (spare + lost.sum()) - rss(lost) * rates.sum();
+  }
+  [[nodiscard]] double rss(const Eigen::ArrayXd& lost) const {
+    return (spare > 0 ? remainder : 0) + (explained * lost.square()).sum();
+  }
+
+  Eigen::ArrayXd squares;
+  /// The targets' sum of squares along each direction; and outside them all, where so many degrees
+  /// of freedom are left.
+  Eigen::ArrayXd explained;
+  double remainder;
+  double spare;
+};
 
 }  // namespace snapline::internal

@@ -1,3 +1,3 @@
 def pytest_addoption(parser):
     parser.addoption("--quick", action="store_true", help="fewer runs, and only the fast peers")
-    parser.addoption("--suite", default="direct", help="the cases to run: direct, lasso or stats")
+    parser.addoption("--suite", default="direct", help="the family of cases to run")

@@ -21,6 +21,13 @@ def correlated(rows, columns, dtype=np.float64, targets=None, correlation=0.5, t
     return X.astype(dtype), with_noise(X @ coef, rng).astype(dtype)
 
 
+def labelled(rows, columns, classes):
+    """The same columns, with means that differ a little between the classes."""
+    rng = np.random.default_rng(1)
+    labels = rng.integers(classes, size=rows)
+    return correlated(rows, columns)[0] + rng.normal(0, 0.3, (classes, columns))[labels], labels
+
+
 def scattered(rows, columns, density, true_columns):
     """A sparse X with normal values in random places."""
     rng = np.random.default_rng(0)

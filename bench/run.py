@@ -19,6 +19,7 @@ SUITES = {
     "direct": ["numpy", "scipy", "scikit-learn", "scikit-learn-intelex", "statsmodels"],
     "lasso": ["numpy", "scipy", "scikit-learn", "adelie", "python-glmnet", "celer"],
     "stats": ["numpy", "scipy", "scikit-learn", "scikit-learn-intelex", "statsmodels"],
+    "classify": ["numpy", "scipy", "scikit-learn"],
 }
 
 

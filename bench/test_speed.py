@@ -9,11 +9,17 @@ import numpy as np
 import pytest
 from scipy import sparse
 
+from classify_cases import CLASSIFY_CASES
 from direct_cases import DIRECT_CASES
 from lasso_cases import LASSO_CASES
 from stats_cases import STATS_CASES
 
-SUITES = {"direct": DIRECT_CASES, "lasso": LASSO_CASES, "stats": STATS_CASES}
+SUITES = {
+    "direct": DIRECT_CASES,
+    "lasso": LASSO_CASES,
+    "stats": STATS_CASES,
+    "classify": CLASSIFY_CASES,
+}
 
 # A peer's BLAS threads spin for a while after their work, and would slow the next contender.
 PAUSE_SECONDS = 0.25

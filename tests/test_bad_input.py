@@ -90,10 +90,15 @@ def test_bad_data(model, changes, error, message):
 @pytest.mark.parametrize(
     ("model", "options", "error", "message"),
     [
-        (sl.ols, {"method": "lu"}, ValueError, '"cholesky", "qr" or "svd", but is "lu"'),
+        (sl.ols, {"method": "lu"}, ValueError, '"qr", "svd" or "gradient", but is "lu"'),
         (sl.ols, {"method": None}, TypeError, "method must be a string, not NoneType"),
         (sl.tls, {"method": "qr"}, ValueError, '"auto", "eigen" or "svd", but is "qr"'),
-        (sl.dls, {"method": "svd"}, ValueError, 'must be "alternating", but is "svd"'),
+        (
+            sl.dls,
+            {"method": "svd"},
+            ValueError,
+            'must be "alternating" or "gradient", but is "svd"',
+        ),
         (sl.ridge, {"alpha": -1}, ValueError, "alpha must be finite and at least 0, but is -1"),
         (sl.ridge, {"alpha": "1"}, TypeError, "alpha must be a number, not str"),
         (sl.ridge, {"alpha": [1, 2]}, TypeError, "alpha must be a number, not list"),

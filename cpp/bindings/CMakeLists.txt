@@ -21,6 +21,7 @@ set(sources
     elastic_net.cpp
     errors_in_variables.cpp
     inference.cpp
+    lda.cpp
     least_squares.cpp
     module.cpp
     paths.cpp

@@ -153,6 +153,13 @@ double to_number(py::handle value, const char* name) {
   throw py::value_error(std::string(name) + " is beyond the range of float64.");
 }
 
+std::optional<double> to_number_unless(py::handle value, const char* name, const char* word) {
+  if (!py::isinstance<py::str>(value)) return to_number(value, name);
+  if (value.cast<std::string_view>() == word) return std::nullopt;
+  throw py::value_error(std::string(name) + " must be a number or \"" + word + "\", but is " +
+                        py::repr(value).cast<std::string>() + ".");
+}
+
 Index to_count(py::handle value, const char* name, const char* expected) {
   const Index count = PyNumber_AsSsize_t(value.ptr(), nullptr);
   if (count == -1 && PyErr_Occurred() != nullptr) refuse_type(value, name, expected);
@@ -214,6 +221,8 @@ void Fields::add_common(const Fit& fit) {
   add("method", interned(to_string(fit.method).data()));
   add("converged", fit.converged);
   add("n_iter", fit.n_iter);
+  if (fit.loss_history.size() > 0)
+    add("loss_history", frozen_copy(fit.loss_history, single_target_));
 }
 
 Fields::Fields(const LinearFit& fit, bool single_target) : Fields(fit.warnings) {

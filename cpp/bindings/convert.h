@@ -50,6 +50,8 @@ Execution interruptible(int threads);
 
 /// Options, with a TypeError that names the one of the wrong type.
 double to_number(py::handle value, const char* name);
+/// Nothing if it is this word.
+std::optional<double> to_number_unless(py::handle value, const char* name, const char* word);
 Index to_count(py::handle value, const char* name, const char* expected = "an integer");
 bool to_flag(py::handle value, const char* name);
 std::string_view to_text(py::handle value, const char* name);
@@ -144,6 +146,7 @@ void bind_inference(py::module_& module);
 void bind_ridge(py::module_& module);
 void bind_bayesian_ridge(py::module_& module);
 void bind_pca(py::module_& module);
+void bind_lda(py::module_& module);
 void bind_paths(py::module_& module);
 void bind_elastic_net(py::module_& module);
 void bind_errors_in_variables(py::module_& module);

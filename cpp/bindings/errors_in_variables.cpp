@@ -44,12 +44,14 @@ void bind_errors_in_variables(py::module_& module) {
   module.attr("DLS_TOL") = DlsOptions{}.tol;
   module.attr("DLS_MAX_ITER") = DlsOptions{}.max_iter;
   module.def("dls", [](const py::tuple& arguments, py::handle fit_intercept, py::handle method,
-                       const py::list& exact_columns, py::handle tol, py::handle max_iter) {
+                       const py::list& exact_columns, py::handle tol, py::handle max_iter,
+                       py::handle step_size) {
     const Call call(arguments);
     DlsOptions options;
     options.fit_intercept = to_flag(fit_intercept, "fit_intercept");
     options.method = to_method(method, kDlsMethods);
     options.exact_columns = to_columns(exact_columns);
+    if (!step_size.is_none()) options.step_size = to_number(step_size, "step_size");
     options.tol = to_number(tol, "tol");
     options.max_iter = to_count(max_iter, "max_iter");
     return corrected_outcome(dls, complex_dls, call, options);

@@ -31,10 +31,11 @@ void bind_least_squares(py::module_& module) {
   module.attr("OLS_MAX_ITER") = OlsOptions{}.max_iter;
 
   module.def("ols", [](const py::tuple& arguments, const py::tuple& settings, py::handle cov,
-                       py::handle lags, py::handle cluster) {
+                       py::handle lags, py::handle cluster, py::handle step_size) {
     const Call call(arguments);
     auto options = least_squares_options<OlsOptions>(settings, kOlsMethods);
     options.cov = parse_covariance(to_text(cov, "cov"));
+    if (!step_size.is_none()) options.step_size = to_number(step_size, "step_size");
     if (!lags.is_none()) options.lags = to_count(lags, "lags");
     if (!cluster.is_none()) options.cluster = to_integers<std::int64_t>(cluster);
     if (call.is_complex) return ols_outcome(run(complex_ols, call, options), call, py::none());

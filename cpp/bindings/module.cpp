@@ -70,6 +70,7 @@ PYBIND11_MODULE(SNAPLINE_MODULE, module) {
   bindings::bind_ridge(module);
   bindings::bind_bayesian_ridge(module);
   bindings::bind_pca(module);
+  bindings::bind_lda(module);
   bindings::bind_paths(module);
   bindings::bind_elastic_net(module);
   bindings::bind_errors_in_variables(module);

@@ -79,14 +79,7 @@ void bind_tikhonov(py::module_& module) {
                const Call call(arguments);
                auto options = with_flags<TikhonovOptions>(fit_intercept, standardize);
                options.penalty = to_matrix(penalty);
-               if (!py::isinstance<py::str>(alpha)) {
-                 options.alpha = to_number(alpha, "alpha");
-               } else if (alpha.cast<std::string_view>() == "gcv") {
-                 options.alpha.reset();
-               } else {
-                 throw py::value_error(R"(alpha must be a number or "gcv", but is )" +
-                                       py::repr(alpha).cast<std::string>() + ".");
-               }
+               options.alpha = to_number_unless(alpha, "alpha", "gcv");
                if (!prior_mean.is_none()) options.prior_mean = to_vector(prior_mean);
                RidgeFit fit = run(tikhonov, call, options);
                return ridge_fields(fit, call.single_target).finish();

@@ -13,6 +13,7 @@ endfunction()
 function(snapline_add_core target)
   set(sources
       data/checks.cpp
+      data/classes.cpp
       data/dense_regression.cpp
       data/design.cpp
       data/measure.cpp
@@ -46,8 +47,10 @@ function(snapline_add_core target)
       models/elastic_net_path.cpp
       models/errors_in_variables.cpp
       models/folds.cpp
+      models/gradient.cpp
       models/inference.cpp
       models/l1_fit.cpp
+      models/lda.cpp
       models/least_squares.cpp
       models/method.cpp
       models/pca.cpp
@@ -74,6 +77,7 @@ function(snapline_add_core target)
       solvers/eigensystem.cpp
       solvers/errors_in_variables.cpp
       solvers/exact_solver.cpp
+      solvers/gradient_descent.cpp
       solvers/least_squares_gram.cpp
       solvers/least_squares_iterative.cpp
       solvers/least_squares_qr.cpp
@@ -88,6 +92,7 @@ function(snapline_add_core target)
       solvers/total_least_squares.cpp
       solvers/triangle.cpp
       solvers/updated_factor.cpp
+      solvers/within_classes.cpp
       solvers/working_set.cpp
   )
   list(TRANSFORM sources PREPEND "${snapline_SOURCE_DIR}/cpp/src/")

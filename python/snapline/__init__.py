@@ -15,6 +15,7 @@ from snapline._errors import (
 from snapline._errors_in_variables import DlsFit, TlsFit, dls, tls
 from snapline._extension import native as _native
 from snapline._inference import ContrastTest
+from snapline._lda import LdaFit, lda
 from snapline._least_squares import Diagnostics, OlsFit, ols
 from snapline._paths import ElasticNetPath, elastic_net_path, lasso_path
 from snapline._pca import PcaFit, pca
@@ -36,6 +37,7 @@ __all__ = [
     "ElasticNetPath",
     "GridWarning",
     "InferenceWarning",
+    "LdaFit",
     "LinearFit",
     "NoSolutionError",
     "NotAvailableError",
@@ -57,6 +59,7 @@ __all__ = [
     "lasso",
     "lasso_cv",
     "lasso_path",
+    "lda",
     "ols",
     "pca",
     "ridge",

@@ -149,7 +149,8 @@ def dls(
     exact_columns: Columns = (),
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
-    method: Literal["alternating"] = "alternating",
+    method: Literal["alternating", "gradient"] = "alternating",
+    step_size: float | None = None,
     tol: float = native.DLS_TOL,
     max_iter: int = native.DLS_MAX_ITER,
 ) -> DlsFit:
@@ -164,7 +165,8 @@ def dls(
         exact_columns: The positions or names of columns of X that have no errors.
         fit_intercept: Whether to fit an intercept, whose column takes no correction.
         sample_weight: A non-negative weight for each row's squared correction.
-        method: Safeguarded alternating minimisation.
+        method: Safeguarded alternating minimisation, or gradient descent.
+        step_size: For "gradient", a fixed step on columns of unit variance. By default it adapts.
         tol: Stop once a step changes the coefficients by about this little, relatively.
         max_iter: The most steps. A fit that stops short has ``converged=False``
             and gives a `ConvergenceWarning`.
@@ -174,5 +176,5 @@ def dls(
     """
     call = as_call(X, y, sample_weight, may_be_complex=True)
     exact = _as_positions(exact_columns, X)
-    outcome = native.dls(call, fit_intercept, method, exact, tol, max_iter)
+    outcome = native.dls(call, fit_intercept, method, exact, tol, max_iter, step_size)
     return DlsFit._from_native(outcome, X)

@@ -52,8 +52,15 @@ def in_column_order(values: Any, names: tuple[str, ...] | None, argument: str) -
         return values
     for name in names:
         if name not in place:
-            raise ValueError(f"{argument} is indexed by column, but lacks {name!r}.")
+            raise ValueError(f"{argument} is indexed by name, but lacks {name!r}.")
     return values.iloc[[place[name] for name in names]]
+
+
+def refuse_nulls(values: Any, name: str) -> None:
+    """NumPy would fill in those of a dictionary-encoded Arrow column with other rows' values."""
+    if isinstance(count := getattr(values, "null_count", None), int) and count > 0:
+        row = np.argmax(np.asarray(values.is_null()))
+        raise ValueError(f"{name} has a null in row {row}. Drop or fill such rows.")
 
 
 def require_aligned(arguments: dict[str, Any]) -> None:

@@ -7,13 +7,13 @@ from __future__ import annotations
 
 import sys
 from collections import Counter
-from typing import TYPE_CHECKING, Any, Protocol, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snapline._config import get_num_threads
-from snapline._frames import column_labels, is_sparse_frame, require_aligned
+from snapline._frames import column_labels, is_sparse_frame, refuse_nulls, require_aligned
 
 if TYPE_CHECKING:
     from snapline._snapline_baseline import Call, Predictors
@@ -88,31 +88,6 @@ def as_weights(sample_weight: ArrayLike | None, X: object) -> NDArray[Any] | Non
     return as_array(sample_weight, "sample_weight")
 
 
-def as_labels(values: ArrayLike, name: str, X: object, y: object) -> NDArray[Any]:
-    """Return integers that are equal where the labels are."""
-    require_aligned({"X": X, "y": y, name: values})
-    if len(columns := column_labels(values) or []) == 1:
-        values = cast(Any, values)[columns[0]]
-    _refuse_nulls(values, name)
-    # In a list, NumPy would unpack tuples, and turn numbers and NaN into text beside any text.
-    is_list = isinstance(values, list | tuple)
-    labels = np.fromiter(cast(Any, values), object) if is_list else np.asanyarray(values)
-    if labels.ndim == 2 and labels.shape[1] == 1:
-        labels = labels[:, 0]
-    if labels.ndim != 1:
-        raise ValueError(
-            f"{name} must be one column, with a label for each row, but has shape {labels.shape}."
-        )
-    if type(labels) is np.ndarray and labels.dtype.kind in "biu":
-        return labels.astype(np.int64, copy=False)
-    first_rows: dict[Any, int] = {}
-    numbers = [first_rows.setdefault(label, row) for row, label in enumerate(labels.tolist())]
-    for label, row in first_rows.items():
-        if label is None or str(label != label) != "False":  # pandas' NA is neither true nor false.
-            raise ValueError(f"{name} has a missing label in row {row}.")
-    return np.array(numbers, np.int64)
-
-
 def as_dense(values: Any, name: str) -> NDArray[Any]:
     return as_array(values.toarray() if _is_sparse(values) else values, name)
 
@@ -171,7 +146,7 @@ def as_array(values: ArrayLike, name: str, may_be_complex: bool = False) -> NDAr
     if str(getattr(values, "dtype", "")) == "category":
         raise ValueError(f"{name} holds categories. Encode them as numbers first.")
 
-    _refuse_nulls(values, name)
+    refuse_nulls(values, name)
 
     try:
         if isinstance(values, list | tuple) and any(map(_is_masked_type, set(map(type, values)))):
@@ -213,13 +188,6 @@ def _from_frame(frame: Any, labels: list[Any], name: str, may_be_complex: bool) 
         return as_array(np.asarray(frame), name)
     columns = [as_array(frame[label], f"{name}[{label!r}]", may_be_complex) for label in labels]
     return np.array(columns).T
-
-
-def _refuse_nulls(values: Any, name: str) -> None:
-    """NumPy would fill in those of a dictionary-encoded Arrow column with other rows' values."""
-    if isinstance(count := getattr(values, "null_count", None), int) and count > 0:
-        row = np.argmax(np.asarray(values.is_null()))
-        raise ValueError(f"{name} has a null in row {row}. Drop or fill such rows.")
 
 
 def _place(index: tuple[int, ...]) -> str:

@@ -9,8 +9,10 @@ from numpy.typing import ArrayLike
 
 from snapline._config import get_num_threads
 from snapline._extension import native
+from snapline._frames import require_aligned
 from snapline._inference import InferredFit
-from snapline._inputs import Matrix, as_call, as_labels
+from snapline._inputs import Matrix, as_call
+from snapline._labels import as_groups
 from snapline._result import Floats, PerTarget, Result, lazy
 from snapline._summary import Summary, summarise_ols
 
@@ -140,7 +142,8 @@ def ols(
     positive: bool = False,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
-    method: Literal["auto", "cholesky", "qr", "svd"] = "auto",
+    method: Literal["auto", "cholesky", "qr", "svd", "gradient"] = "auto",
+    step_size: float | None = None,
     tol: float = native.OLS_TOL,
     max_iter: int = native.OLS_MAX_ITER,
 ) -> OlsFit:
@@ -160,13 +163,18 @@ def ols(
         fit_intercept: Whether to fit an intercept.
         sample_weight: A non-negative weight for each row.
         method: "auto" takes Cholesky where that is accurate, and QR elsewhere. On a sparse X of
-            over 2,000 columns it takes conjugate gradients.
-        tol, max_iter: When conjugate gradients, or a fit under ``positive``, stop.
+            over 2,000 columns it takes conjugate gradients. "gradient" is gradient descent.
+        step_size: For "gradient", a fixed step on columns of unit variance. By default it adapts.
+        tol, max_iter: When those two, or a fit under ``positive``, stop.
 
     Raises:
-        NoSolutionError: If "cholesky" was asked for and would be inaccurate.
+        NoSolutionError: If "cholesky" was asked for and would be inaccurate, or if a fixed
+            step diverges.
     """
     call = as_call(X, y, sample_weight, may_be_complex=True)
-    labels = None if cluster is None else as_labels(cluster, "cluster", X, y)
+    labels = None
+    if cluster is not None:
+        require_aligned({"X": X, "y": y, "cluster": cluster})
+        labels = as_groups(cluster, "cluster")
     settings = fit_intercept, method, positive, tol, max_iter
-    return OlsFit._from_native(native.ols(call, settings, cov, lags, labels), X)
+    return OlsFit._from_native(native.ols(call, settings, cov, lags, labels, step_size), X)

@@ -162,6 +162,7 @@ class LinearFit(Result):
         method: The route that was taken.
         converged: Whether an iterative route met its tolerance.
         n_iter: The most iterations that any target took; 0 for a direct route.
+        loss_history: After gradient descent, the objective at the start and after each step.
     """
 
     coef: NDArray[np.float64]
@@ -172,6 +173,7 @@ class LinearFit(Result):
     method: str
     converged: bool
     n_iter: int
+    loss_history: Floats | None = None
 
     def __init_subclass__(cls, shown: tuple[str, ...] = ()) -> None:
         cls._shown = ("coef", "intercept", *shown, "r2", "method")
@@ -265,7 +267,7 @@ def _brief(value: object) -> str:
     if isinstance(value, float | complex):
         return f"{value:.6g}"
     if not isinstance(value, np.ndarray):
-        return str(value) if isinstance(value, np.integer) else repr(value)
+        return str(value) if isinstance(value, np.datetime64) else repr(_plain(value))
     items = [_brief(item) for item in value[:3]]
     items += ["..."] if len(value) > 6 else []
     items += [_brief(item) for item in value[max(3, len(value) - 3) :]]

@@ -32,6 +32,7 @@ struct ComplexFit {
   Method method = Method::kAuto;
   bool converged = true;
   Index n_iter = 0;
+  MatrixXd loss_history;
   std::vector<Warning> warnings;
   /// Only from `complex_ols`.
   std::optional<Index> rank;

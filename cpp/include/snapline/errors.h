@@ -40,6 +40,8 @@ class NoSolution : public std::domain_error {
     kIllConditioned,
     /// The answer is beyond the range of `double`.
     kOutOfRange,
+    /// The step size that was asked for is too large.
+    kDiverged,
   };
 
   NoSolution(Cause why, const std::string& message) : std::domain_error(message), cause(why) {}

@@ -28,6 +28,9 @@ struct LinearFit {
   bool converged = true;
   /// The most iterations that any target took; 0 for a direct route.
   Index n_iter = 0;
+  /// Only from `Method::kGradient`: the objective at the start and after each step, with a column
+  /// for each target.
+  MatrixXd loss_history;
   std::vector<Warning> warnings;
 
   /// `x * coef + intercept`, n x k.

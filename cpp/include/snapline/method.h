@@ -16,6 +16,7 @@ enum class Method : std::uint8_t {
   kAlternating,
   kCoordinateDescent,
   kConjugateGradients,
+  kGradient,
 };
 
 using Methods = std::initializer_list<Method>;

@@ -8,8 +8,8 @@
 
 namespace snapline {
 
-inline constexpr Methods kOlsMethods = {Method::kAuto, Method::kCholesky, Method::kQr,
-                                        Method::kSvd};
+inline constexpr Methods kOlsMethods = {Method::kAuto, Method::kCholesky, Method::kQr, Method::kSvd,
+                                        Method::kGradient};
 
 struct OlsOptions {
   bool fit_intercept = true;
@@ -18,10 +18,15 @@ struct OlsOptions {
   Method method = Method::kAuto;
   /// Keeps every coefficient at 0 or above. The method must then be `kAuto`.
   bool positive = false;
-  /// Conjugate gradients stop at a gradient this small, for unit columns and a unit target.
+  /// Conjugate gradients and gradient descent stop at a gradient this small, for unit columns and a
+  /// unit target.
   double tol = 1e-12;
-  /// The most iterations of one solve, in conjugate gradients or under `positive`.
+  /// The most iterations of one solve, in those two or under `positive`.
   Index max_iter = 20'000;
+  /// For `kGradient`: a fixed step, on columns of unit variance, for half the mean squared
+  /// residual. It must be below 2 over the largest eigenvalue of their correlations. If unset, it
+  /// adapts.
+  std::optional<double> step_size = std::nullopt;
 
   /// Any but the classical one takes another pass over the rows.
   Covariance cov = Covariance::kClassical;
@@ -81,7 +86,8 @@ struct OlsFit : LinearFit {
 /// minimiser breaks `positive`, it returns one whose non-zero coefficients have independent
 /// columns.
 ///
-/// Throws `InvalidInput`, or `NoSolution` if `kCholesky` was asked for and would be inaccurate.
+/// Throws `InvalidInput`, or `NoSolution` if `kCholesky` was asked for and would be inaccurate, or
+/// if a fixed step diverges.
 OlsFit ols(const Data& data, const OlsOptions& options = {}, const Execution& execution = {});
 
 }  // namespace snapline

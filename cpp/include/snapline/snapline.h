@@ -6,6 +6,7 @@
 #include "snapline/elastic_net.h"
 #include "snapline/elastic_net_cv.h"
 #include "snapline/elastic_net_path.h"
+#include "snapline/lda.h"
 #include "snapline/ols.h"
 #include "snapline/pca.h"
 #include "snapline/ridge.h"

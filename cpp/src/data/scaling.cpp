@@ -125,10 +125,17 @@ std::optional<Scaling> Scaling::of_part(const Table& part, const ColumnSums& sum
   return result;
 }
 
+void Scaling::standardize_by(VectorXd sizes) {
+  standardized_ = true;
+  given_deviations_ = std::move(sizes);
+  deviations_ = scale_;
+  deviations_.head(given_deviations_.size()).array() *= given_deviations_.array();
+}
+
 // A column that is constant, to within its own rounding, keeps the user's units.
 void Scaling::find_deviations(Team& team) {
-  if (standard_ != nullptr) {
-    deviations_ = standard_->deviations_.cwiseProduct(scale_.cwiseQuotient(standard_->scale_));
+  if (given_deviations_.size() > 0) {
+    standardize_by(given_deviations_);
     return;
   }
   const Table centred = table_->with_intercept();

@@ -46,8 +46,8 @@ class Scaling {
     if (standardized_) find_deviations(team);
   }
 
-  /// Before it is settled: takes its standard deviations from another, which must outlive it.
-  void standardize_as(const Scaling& other) { standard_ = &other; }
+  /// From here on, the `units` stand for these sizes of the user's predictors.
+  void standardize_by(VectorXd sizes);
 
   /// This scaling for a reweighting of its table that has these sums, unless they lost digits.
   [[nodiscard]] std::optional<Scaling> of_part(const Table& part, const ColumnSums& sums,
@@ -98,7 +98,7 @@ class Scaling {
 
   const Table* table_;
   bool standardized_;
-  const Scaling* standard_ = nullptr;
+  VectorXd given_deviations_;
   int max_exponent_;
   VectorXd scale_;
   VectorXd shift_;

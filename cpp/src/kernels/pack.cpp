@@ -51,12 +51,24 @@ SNAPLINE_INLINE Lanes read_apart(const std::byte* source, Index stride,
   return Lanes{read<Scalar>(source + static_cast<Index>(Lane) * stride)...};
 }
 
+// Processors convert whole vectors only from 32 bits.
+template <typename Scalar, std::size_t... Lane>
+SNAPLINE_INLINE Lanes read_widened(const std::byte* source,
+                                   std::index_sequence<Lane...> /*lanes*/) {
+  using Wide [[gnu::vector_size(kLanes * sizeof(std::int32_t))]] = std::int32_t;
+  std::array<Scalar, kLanes> values;
+  std::memcpy(values.data(), source, sizeof values);
+  return __builtin_convertvector((Wide{values[Lane]...}), Lanes);
+}
+
 template <typename Scalar>
 SNAPLINE_INLINE Lanes read_adjacent(const std::byte* source) {
   if constexpr (std::is_same_v<Scalar, double>) {
     Lanes lanes;
     std::memcpy(&lanes, source, sizeof lanes);
     return lanes;
+  } else if constexpr (std::is_integral_v<Scalar> && sizeof(Scalar) < sizeof(std::int32_t)) {
+    return read_widened<Scalar>(source, LaneIndices{});
   } else {
     return read_apart<Scalar>(source, sizeof(Scalar), LaneIndices{});
   }

@@ -130,6 +130,7 @@ ComplexFit fit_complex(const Data& data, const Options& options, const Execution
     fit.method = solved.method;
     fit.converged = solved.converged;
     fit.n_iter = solved.n_iter;
+    fit.loss_history = std::move(solved.loss_history);
     fit.warnings = std::move(solved.warnings);
     return fit;
   });

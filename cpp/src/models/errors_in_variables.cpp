@@ -9,6 +9,7 @@
 #include "data/moments.h"
 #include "data/sparse.h"
 #include "models/common.h"
+#include "models/gradient.h"
 #include "models/retained.h"
 #include "solvers/column_basis.h"
 #include "solvers/errors_in_variables.h"
@@ -142,6 +143,8 @@ void fit_corrected(ErrorsInVariablesFit& fit, const Model& model, const Table& t
                             ? user_norm(scaling, 0, solved->rss) /
                                   residual_noise(fit.noise_scale, fit.coef.col(0)).stableNorm()
                             : 0;
+  if (solved->losses.size() > 0)
+    fit.loss_history = solved->losses * std::pow(fit.correction_norm, 2);
   fit.retained = retain_moments(scaling, rss,
                                 {Remnant::Kind::kFactor, std::move(problem->predictors).release()});
 }
@@ -206,22 +209,29 @@ TlsFit fit_tls(const Table& table, const TlsOptions& options, VectorXd noise_sca
 DlsFit fit_dls(const Table& table, const DlsOptions& options, VectorXd noise_scale, Team& team) {
   require_method(options.method, kDlsMethods);
   require_stopping_rule(options.tol, options.max_iter);
+  require_valid_step(options.method, options.step_size);
+  const bool descends = options.method == Method::kGradient;
+  const DescentRule rule{options.step_size, options.tol, options.max_iter};
   const Model model{
       "dls",
       kDlsName,
       "the correction to X keeps shrinking as the coefficients grow without bound. Use ols or tls.",
       "many coefficients need an equally small correction to X. Use ols or tls.",
       std::move(noise_scale),
-      [&](const auto& problem) { return solve_dls(problem, options.tol, options.max_iter, team); }};
+      [&](const auto& problem) {
+        return descends ? descend_to_dls(problem, rule, team)
+                        : solve_dls(problem, options.tol, options.max_iter, team);
+      }};
   DlsFit fit;
   fit_corrected(fit, model, table, Method::kAuto, team);
   fit.method = options.method;
-  if (!fit.converged) {
-    fit.warnings.push_back({Warning::Code::kNotConverged,
-                            text("The fit stopped after ", count_of(fit.n_iter, "iteration"),
-                                 ", before it met tol=", options.tol, ". Raise max_iter."),
-                            {}});
-  }
+  if (fit.converged) return fit;
+  fit.warnings.push_back(
+      descends ? descent_warning(rule, fit.n_iter)
+               : Warning{Warning::Code::kNotConverged,
+                         text("The fit stopped after ", count_of(fit.n_iter, "iteration"),
+                              ", before it met tol=", options.tol, ". Raise max_iter."),
+                         {}});
   return fit;
 }
 

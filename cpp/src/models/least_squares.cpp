@@ -5,6 +5,7 @@
 
 #include "data/checks.h"
 #include "models/common.h"
+#include "models/gradient.h"
 #include "models/l1_fit.h"
 #include "models/retained.h"
 #include "models/ridge_path.h"
@@ -59,17 +60,23 @@ std::optional<Index> fit_freely(LinearFit& fit, const Request& request, Team& te
   Scaling scaling(*table, penalty.root(), standardize && !penalty.is_zero());
   if (wide || iterative) measure_columns(scaling, team);
 
-  Method method = iterative ? Method::kConjugateGradients : options.method;
+  const bool descends = options.method == Method::kGradient;
+  Method method = descends ? Method::kAuto : options.method;
+  if (iterative) method = Method::kConjugateGradients;
   LeastSquares result =
       iterative ? by_conjugate_gradients(scaling, penalty, options.tol, options.max_iter, team)
                 : solve_directly(scaling, penalty, wide, method, team);
-  fill_fit(fit, scaling, result.solution, method);
+  const DescentRule rule{options.step_size, options.tol, options.max_iter};
+  if (descends) fit.loss_history = descend_instead(scaling, result, rule, team);
+  fill_fit(fit, scaling, result.solution, descends ? Method::kGradient : method);
   fit.converged = result.converged;
   fit.n_iter = result.iterations;
-  if (penalty.is_zero() && result.rank != table->predictors() && result.converged) {
+  if (penalty.is_zero() && result.rank != table->predictors() && (result.converged || descends)) {
     fit.warnings.push_back(rank_warning(scaling, result.rank, result.entangled));
   }
-  if (!result.converged) {
+  if (!result.converged && descends) {
+    fit.warnings.push_back(descent_warning(rule, result.iterations));
+  } else if (!result.converged) {
     fit.warnings.push_back(
         {Warning::Code::kNotConverged,
          text("Conjugate gradients did not meet tol=", options.tol, " in ",
@@ -133,6 +140,7 @@ Warning rank_warning(const Scaling& scaling, std::optional<Index> rank, const In
 
 OlsFit fit_ols(const Table& table, const OlsOptions& options, Team& team) {
   require_method(options.method, kOlsMethods);
+  require_valid_step(options.method, options.step_size);
   require_valid_covariance(table, options);
   OlsFit fit;
   const auto retain = [&fit](const Scaling& scaling, LeastSquares& result) {

@@ -25,6 +25,8 @@ std::string_view to_string(Method method) {
       return "coordinate_descent";
     case Method::kConjugateGradients:
       return "conjugate_gradients";
+    case Method::kGradient:
+      return "gradient";
   }
   return "unknown";
 }

@@ -6,6 +6,7 @@
 #include "data/checks.h"
 #include "kernels/multiply.h"
 #include "models/common.h"
+#include "models/projection.h"
 #include "models/retained.h"
 #include "solvers/decomposition.h"
 
@@ -30,14 +31,6 @@ void complete_basis(MatrixXd& basis, Index first, Team& team) {
     basis.col(k) = vector.normalized();
     covered += basis.col(k).cwiseAbs2();
   }
-}
-
-// Entries that tie, as they do for two standardised columns, must not leave the sign to rounding.
-void fix_sign(Eigen::Ref<VectorXd> component) {
-  const double nearly_largest = (1 - 1e-9) * component.cwiseAbs().maxCoeff();
-  const auto is_large = [&](double entry) { return std::abs(entry) >= nearly_largest; };
-  if (*std::find_if(component.begin(), component.end(), is_large) < 0)
-    component = 0 - component.array();
 }
 
 Index count_reaching(const VectorXd& ratios, double share) {
@@ -96,20 +89,8 @@ PcaFit pca(const Predictors& x, const PcaOptions& options, const Execution& exec
 }
 
 MatrixXd PcaFit::transform(const Predictors& x, const Execution& execution) const {
-  using namespace internal;
-  require_intact_pca(*this);
-  require_columns(x, mean.size());
-  MatrixXd scores = allocate(x.rows(), components.cols(), "the scores");
-  if (x.rows() == 0) return scores;
-  Team team(execution);
-  const Table table = Table::of_predictors(x, {}, team);
-  RowMap map{VectorXd::Ones(mean.size()), mean, MatrixXd::Zero(1 + mean.size(), components.cols())};
-  map.matrix.bottomRows(mean.size()) = scale.cwiseInverse().asDiagonal() * components;
-  for_each_mapped(table, map, team, [&](Range rows, const Block& block) {
-    require_finite_result(block.matrix(rows.size), table, team);
-    scores.middleRows(rows.first, rows.size) = block.matrix(rows.size);
-  });
-  return scores;
+  internal::require_intact_pca(*this);
+  return internal::project(x, mean, scale.cwiseInverse().asDiagonal() * components, execution);
 }
 
 MatrixXd PcaFit::inverse_transform(const MatrixView& scores, const Execution& execution) const {

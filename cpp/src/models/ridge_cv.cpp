@@ -7,6 +7,7 @@
 #include "models/alpha_grid.h"
 #include "models/common.h"
 #include "models/cross_validation.h"
+#include "models/retained.h"
 #include "models/ridge_path.h"
 #include "models/test_error.h"
 #include "solvers/leave_one_out.h"
@@ -116,7 +117,7 @@ class RidgeValidator {
   [[nodiscard]] VectorXd refit(const Table& training, const Fold& fold,
                                const Scaling* standard) const {
     Scaling scaling(training, 0, options_->standardize);
-    if (standard != nullptr) scaling.standardize_as(*standard);
+    if (standard != nullptr) scaling.standardize_by(penalty_units(*standard));
     return errors_of(Decomposition::of(scaling, *team_), fold, nullptr);
   }
 

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "kernels/block.h"
 #include "solvers/errors_in_variables.h"
 
 namespace snapline::internal {
@@ -94,6 +95,25 @@ CorrectedFit solve_dls(const FactoredRegression& problem, double tol, Index max_
   fit.coef += predictors.solve(spectrum.right * excess);
   fit.rss = problem.remainder * problem.remainder + excess.squaredNorm();
   fit.sensitivity = std::min(1 / margin, weak_sensitivity);
+  return fit;
+}
+
+// From elsewhere, a descent can run off to infinity. Below the alternation's start, J is less than
+// its limit in every direction, and has no other stationary point.
+CorrectedFit descend_to_dls(const FactoredRegression& problem, const DescentRule& rule,
+                            Team& team) {
+  CorrectedFit fit = solve_dls(problem, 0, 0, team);
+  if (fit.failure) return fit;
+  const auto noise = problem.noise_scale.head(fit.coef.size());
+  const Descent descent =
+      descend(problem.predictors.upper(), problem.projection, problem.remainder * problem.remainder,
+              noise / noise.maxCoeff(), fit.coef, rule, team);
+  fit.coef = descent.coef;
+  fit.rss = descent.rss;
+  fit.converged = descent.converged;
+  fit.iterations = size_of(descent.losses) - 1;
+  fit.losses = VectorXd::Map(descent.losses.data(), fit.iterations + 1);
+  if (descent.losses.back() > 0) fit.losses /= descent.losses.back();
   return fit;
 }
 

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "snapline/errors.h"
+#include "solvers/gradient_descent.h"
 #include "solvers/triangle.h"
 
 namespace snapline::internal {
@@ -48,9 +49,12 @@ struct CorrectedFit {
   double sensitivity = 0;
   Index iterations = 0;
   bool converged = true;
+  /// Of gradient descent: the objective at each step, over its last value.
+  VectorXd losses;
 };
 
 CorrectedFit solve_tls(const FactoredRegression& problem, Team& team);
 CorrectedFit solve_dls(const FactoredRegression& problem, double tol, Index max_iter, Team& team);
+CorrectedFit descend_to_dls(const FactoredRegression& problem, const DescentRule& rule, Team& team);
 
 }  // namespace snapline::internal

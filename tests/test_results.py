@@ -153,7 +153,13 @@ def test_retained_arrays_of_the_wrong_shape_are_refused(name):
 
 def test_other_results_pickle():
     fit = sl.ols(X, Y)
-    for result in (sl.pca(X), sl.ridge_path(X, Y), fit.diagnostics(X, Y), fit.test(np.eye(8))):
+    for result in (
+        sl.pca(X),
+        sl.lda(X, Y > 4),
+        sl.ridge_path(X, Y),
+        fit.diagnostics(X, Y),
+        fit.test(np.eye(8)),
+    ):
         stored = pickle.dumps(result)
         np.testing.assert_equal(vars(pickle.loads(stored)), vars(result))
         assert b"snapline." not in stored

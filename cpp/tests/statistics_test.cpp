@@ -1,4 +1,4 @@
-// Inference, the ridge family and PCA, on shapes that take every route.
+// Inference, the ridge family, PCA and LDA, on shapes that take every route.
 #include <doctest/doctest.h>
 
 #include <array>
@@ -166,6 +166,43 @@ TEST_CASE("the ridge family agrees with ridge, in equal units and in very differ
       CHECK(relative_error(components.inverse_transform(components.transform(problem.x)),
                            problem.x) < 1e-10);
     }
+  }
+}
+
+TEST_CASE("lda whitens the classes, and finds a column that tells them apart") {
+  for (const auto& [rows, cols] : kStatisticsShapes) {
+    Problem problem(rows, cols);
+    const VectorXd classes =
+        VectorXd::NullaryExpr(rows, [](Index i) { return static_cast<double>(i % 3); });
+    if (rows > cols) {
+      const LdaFit fit = lda({problem.x, classes});
+      MatrixXd within = fit.transform(problem.x);
+      for (Index i = 0; i < rows; ++i) within.row(i) -= fit.centroids.row(i % 3);
+      CHECK(relative_error(gram_of(within),
+                           static_cast<double>(rows - 3) * identity(within.cols())) < 1e-10);
+    }
+    problem.x.col(0) = 100 * classes;
+    for (const std::optional<double> shrinkage :
+         {std::optional(0.0), std::optional(0.5), std::optional<double>()}) {
+      const LdaFit fit = lda({problem.x, classes, VectorXd(problem.weights.array().ceil())},
+                             {std::nullopt, shrinkage});
+      CHECK(fit.predict(problem.x)[5] == 2);
+      CHECK(fit.predict_proba(problem.x)(4, 1) == doctest::Approx(1));
+    }
+  }
+  CHECK(thrown_by<InvalidInput>([] {
+          return lda({identity(3), Eigen::Vector3d(0, 0.5, 1)});
+        }).row == 1);
+}
+
+TEST_CASE("gradient descent ends where the direct methods do") {
+  for (const auto& [rows, cols] : kStatisticsShapes) {
+    const Problem problem(rows, cols);
+    CHECK(relative_error(ols(problem.data(), {true, Method::kGradient}).coef,
+                         ols(problem.data()).coef) < 1e-9);
+    if (rows < cols) continue;
+    CHECK(relative_error(dls(problem.data(), {true, Method::kGradient}).coef,
+                         dls(problem.data()).coef) < 1e-8);
   }
 }
 

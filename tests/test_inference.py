@@ -223,6 +223,10 @@ def test_robust_errors_that_the_residuals_cannot_show_are_nan():
     assert np.isnan([*errors(every), *every.pvalues, *every.cov[0], every.f_pvalue]).all()
     assert "say nothing" in pickle.loads(pickle.dumps(every)).summary()
 
+    with pytest.warns(sl.InferenceWarning, match="error of the intercept"):
+        second = sl.ols(GROUPS > 9, np.c_[Y, (GROUPS > 9) * Y], cov="HC1")
+    assert np.isnan(second.intercept_stderr).tolist() == [False, True]
+
     two = sl.ols(np.eye(30)[GROUPS, :2], Y, cluster=GROUPS)
     assert np.isfinite(two.stderr).all()
     difference = two.test([1, -1])

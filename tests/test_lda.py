@@ -184,6 +184,21 @@ def test_and_where_it_ties_the_other_columns_do(noise, rng):
     assert_close(found[:, 1:], special.softmax(odds, axis=1), 1e-5)
 
 
+@pytest.mark.parametrize("far", [1e4, 1e8, 1e10])
+@pytest.mark.parametrize("columns", [2, 30])
+def test_a_class_that_lies_far_away_leaves_the_others_apart(far, columns, rng):
+    labels = np.arange(300) % 3
+    X = rng.normal(size=(300, columns)) + np.array([0, 2 / np.sqrt(columns), far])[labels, None]
+    means, cov, _ = pooled(X, labels)
+    expected = special.softmax(log_odds(X, means, cov, np.ones(3)), axis=1)
+    assert_close(sl.lda(X, labels).predict_proba(X), expected, 1e-13 * far)
+
+
+def test_so_do_new_rows():
+    fit = sl.lda(*classes(90, 2, 2))
+    assert_allclose(fit.decision_function([[1e20, 1e20]]), 1e20 * fit.coef.sum(), rtol=1e-12)
+
+
 def test_wide_rows_are_all_classified_as_they_were_labelled():
     X, labels = classes(30, 200, 4, apart=0)
     assert_array_equal(sl.lda(X, labels).predict_proba(X), np.eye(4)[labels])
@@ -219,6 +234,18 @@ def test_labels_of_any_type(names, hold):
     assert_array_equal(fit.predict(X), names[::-1][sl.lda(X, LABELS).predict(X)])
 
 
+@pytest.mark.parametrize(
+    "names", [[0.0, 1.0, 2.0], pd.date_range("2020", periods=3), [1, 2**63, 2**63 + 1]]
+)
+def test_priors_are_looked_up_by_label(names):
+    labels = [names[label] for label in LABELS]
+    by_label = dict(zip(names[::-1], [5, 3, 2], strict=True))
+    for priors in (by_label, pd.Series(by_label)):
+        fit = sl.lda(X, labels, priors=priors)
+        assert_allclose(fit.priors, [0.2, 0.3, 0.5])
+        assert fit.classes.tolist() == list(names)
+
+
 def test_booleans_frames_and_priors_by_label():
     frame = pd.DataFrame(X, columns=list("abc"))
     fit = sl.lda(frame, LABELS > 0, priors=pd.Series({True: 3, False: 1}))
@@ -240,6 +267,8 @@ def test_booleans_frames_and_priors_by_label():
         ({"X": np.r_[X[1:], [[0, np.nan, 0]]]}, ValueError, "NaN in row 39, column 1"),
         ({"priors": [1, 1]}, ValueError, "priors has 2 values, but y has 3 classes"),
         ({"priors": [1, -1, 1]}, ValueError, "priors must be finite and at least 0"),
+        ({"priors": {0: 1, 2: 1}}, ValueError, "priors is by label, but lacks 1"),
+        ({"shrinkage": True}, TypeError, "not bool"),
         ({"priors": [0, 0, 0]}, ValueError, "sum above 0"),
         ({"shrinkage": 2}, ValueError, "shrinkage must be from 0 to 1"),
         ({"shrinkage": "lw"}, ValueError, 'shrinkage must be a number or "auto"'),

@@ -93,6 +93,16 @@ def test_gcv_finds_the_alpha_of_ridge_beside_a_column_in_other_units(unit):
     assert sl.ridge_cv(X, y, cv="gcv", alphas=grid).alpha == fit.alpha
 
 
+@pytest.mark.parametrize("weakness", [0.9, 0.999, 1 - 1e-7])
+@pytest.mark.parametrize("order", [1, 2])
+def test_a_null_space_that_the_rows_hardly_see_stays_unpenalised(weakness, order, rng):
+    for _ in range(30):
+        X, y = rng.normal(size=(40, 6)), rng.normal(size=40)
+        X -= weakness * X.mean(axis=1, keepdims=True)
+        fit = sl.tikhonov(X, y, L=sl.difference_operator(6, order), alpha="gcv")
+        assert np.isinf(fit.singular_values).sum() == order <= fit.df
+
+
 def test_the_operator_fills_in_what_the_rows_do_not_see():
     X = np.eye(5)[[0, 1, 4]]
     fit = sl.tikhonov(X, [1, 3, 9], L=sl.difference_operator(5, 2), fit_intercept=False)

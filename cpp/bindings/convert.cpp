@@ -154,6 +154,7 @@ double to_number(py::handle value, const char* name) {
 }
 
 std::optional<double> to_number_unless(py::handle value, const char* name, const char* word) {
+  if (py::isinstance<py::bool_>(value)) refuse_type(value, name, "a number or a word");
   if (!py::isinstance<py::str>(value)) return to_number(value, name);
   if (value.cast<std::string_view>() == word) return std::nullopt;
   throw py::value_error(std::string(name) + " must be a number or \"" + word + "\", but is " +
@@ -218,7 +219,7 @@ void Fields::add_common(const Fit& fit) {
   add_per_target("rss", fit.rss);
   add_per_target("r2", fit.r2);
   add("n_samples", fit.n_samples);
-  add("method", interned(to_string(fit.method).data()));
+  add("method", to_string(fit.method));
   add("converged", fit.converged);
   add("n_iter", fit.n_iter);
   if (fit.loss_history.size() > 0)

@@ -51,6 +51,7 @@ function(snapline_add_core target)
       models/inference.cpp
       models/l1_fit.cpp
       models/lda.cpp
+      models/lda_predict.cpp
       models/least_squares.cpp
       models/method.cpp
       models/pca.cpp
@@ -61,6 +62,7 @@ function(snapline_add_core target)
       models/ridge_cv.cpp
       models/ridge_path.cpp
       models/robust.cpp
+      models/scores.cpp
       models/test_error.cpp
       models/tikhonov.cpp
       models/unit_problem.cpp

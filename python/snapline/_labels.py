@@ -42,9 +42,11 @@ def _count_up(small: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[Any]]:
 
 def _narrowest(labels: NDArray[Any]) -> NDArray[Any]:
     """Give objects that are all numbers, or all text, the dtype that NumPy would."""
-    kinds = set(map(type, labels))
-    is_plain = labels.dtype == object and len(kinds) == 1 and np.isscalar(labels[0])
-    return np.array(labels.tolist()) if is_plain else labels
+    if labels.dtype != object or len(set(map(type, labels))) != 1 or not np.isscalar(labels[0]):
+        return labels
+    narrow = np.array(labels.tolist())
+    # Integers that no one dtype holds would be rounded.
+    return labels if isinstance(labels[0], int) and narrow.dtype.kind == "f" else narrow
 
 
 def _are_integers(labels: NDArray[Any]) -> bool:

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import ArrayLike, NDArray
 
 from snapline._config import get_num_threads
 from snapline._extension import native
-from snapline._frames import in_column_order, require_aligned
+from snapline._frames import require_aligned
 from snapline._inputs import Matrix, as_call, as_vector
 from snapline._labels import as_classes
 from snapline._result import Floats, PerTarget, Result
@@ -83,11 +84,22 @@ class LdaFit(Result):
         return method(vars(self), self._new_rows(X, len(self.centre)), get_num_threads())
 
 
+def _in_class_order(priors: Any, classes: NDArray[Any]) -> NDArray[Any]:
+    """Look up a mapping or a pandas series by label, unless the series' index just counts."""
+    if isinstance(priors, Mapping) or hasattr(priors, "iloc"):
+        missing = [label for label in classes if label not in priors]
+        if not missing:
+            priors = [getattr(priors, "loc", priors)[label] for label in classes]
+        elif isinstance(priors, Mapping) or list(priors.index) != list(range(len(priors))):
+            raise ValueError(f"priors is by label, but lacks {missing[0]}.")
+    return as_vector(priors, "priors")
+
+
 def lda(
     X: Matrix,
     y: ArrayLike,
     *,
-    priors: ArrayLike | None = None,
+    priors: ArrayLike | Mapping[Any, float] | None = None,
     shrinkage: float | Literal["auto"] | None = None,
     n_components: int | None = None,
     sample_weight: ArrayLike | None = None,
@@ -100,7 +112,7 @@ def lda(
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
         y: A label of any type for each row.
-        priors: One for each class, in sorted order, or a pandas series by label. By default, the
+        priors: One for each class, in sorted order, or a dict or series by label. By default, the
             classes' shares of the weight.
         shrinkage: From 0 to 1, how far to draw the covariance towards the identity times its mean
             variance. "auto" draws it towards its own diagonal, as far as Ledoit and Wolf advise.
@@ -109,8 +121,7 @@ def lda(
     """
     require_aligned({"X": X, "y": y, "sample_weight": sample_weight})
     classes, numbers = as_classes(y, "y")
-    if priors is not None:
-        priors = as_vector(in_column_order(priors, tuple(map(str, classes)), "priors"), "priors")
-    fields, raised = native.lda(as_call(X, numbers, sample_weight), priors, shrinkage, n_components)
+    shares = None if priors is None else _in_class_order(priors, classes)
+    fields, raised = native.lda(as_call(X, numbers, sample_weight), shares, shrinkage, n_components)
     classes.flags.writeable = False
     return LdaFit._from_native((fields | {"classes": classes}, raised), X)

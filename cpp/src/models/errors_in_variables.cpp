@@ -125,7 +125,7 @@ void fit_corrected(ErrorsInVariablesFit& fit, const Model& model, const Table& t
     if (solved->failure || !(error <= kMaxGramError)) solved.reset();
   }
   if (method == Method::kAuto) method = solved ? Method::kEigen : Method::kSvd;
-  if (!solved) {
+  if (!solved || !problem) {
     problem = factor_by_qr(model, scaling, team);
     problem->with_svd = method == Method::kSvd;
     solved = model.solve(*problem);

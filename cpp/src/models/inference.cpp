@@ -68,7 +68,7 @@ double mean_wald(const MatrixXd& rows, const MatrixXd& classical, const VectorXd
   const Triangle plain(reduce(classical.transpose(), Form::kFactor, team));
   const Triangle triangle(reduce(rows.transpose(), Form::kFactor, team));
   const VectorXd shares = triangle.upper().diagonal().cwiseQuotient(plain.upper().diagonal());
-  if (!(plain.smallest() > kDependent && shares.cwiseAbs().minCoeff() >= kLeastRobustShare))
+  if (plain.smallest() <= kDependent || shares.cwiseAbs().minCoeff() < kLeastRobustShare)
     return kNotEstimable;
   return triangle.solve_transposed(deviations).squaredNorm() / static_cast<double>(rows.rows());
 }

@@ -123,9 +123,12 @@ class Discriminant {
     if (basis.cols() > 0 && rss_cancels(system.values().minCoeff(), 1)) {
       within = within_by_rows(spanning,
                               lost_shares(squares, alpha).sqrt().matrix().asDiagonal() * basis);
-      const double noise = 64 * std::max(decomposition.error(), 16 * kEpsilon);
-      within.values = (within.values.array() > std::min(noise, kLeastSpread))
-                          .select(within.values, kLeastSpread);
+      // Below this, too few digits of a score's spread are left after its terms have cancelled.
+      const MatrixXd terms = scaling_.norm().head(spanning.rows()).asDiagonal() *
+                             product(spanning, within.right, *team_);
+      const Eigen::ArrayXd noise = 1e4 * kEpsilon * terms.colwise().norm().cwiseMax(1);
+      within.values =
+          (within.values.array() > noise.min(kLeastSpread)).select(within.values, kLeastSpread);
     }
     const Table& table = scaling_.table();
     const double df = table.user_weight_sum() - static_cast<double>((weights_.array() > 0).count());
@@ -196,32 +199,6 @@ void rank_directions(LdaFit& fit, const MatrixXd& means, const MatrixXd& whiteni
     fit.explained_variance_ratio.head(found) = spectrum.values.stableNormalized().cwiseAbs2();
 }
 
-/// Calls body(rows, log probabilities up to a constant) for each block of rows. They come from
-/// distances, which keep their digits where classes lie far from the centre.
-template <typename Body>
-void for_each_block_of_odds(const LdaFit& fit, const Predictors& x, const Execution& execution,
-                            const Body& body) {
-  require_intact(fit.centroids.rows() == fit.priors.size() && fit.priors.size() > 0 &&
-                 fit.centroids.cols() == fit.directions.cols());
-  Team team(execution);
-  const VectorXd log_priors = fit.priors.unaryExpr([](double prior) { return std::log(prior); });
-  for_each_projected(x, fit.centre, fit.directions, team, [&](Range rows, const Block& scores) {
-    Eigen::ArrayXXd odds = log_priors.transpose().replicate(rows.size, 1);
-    Eigen::ArrayXd nearest =
-        Eigen::ArrayXd::Constant(rows.size, -std::numeric_limits<double>::infinity());
-    for (Index k = 0; k < odds.cols(); ++k) {
-      for (Index j = 0; j < scores.cols; ++j) {
-        odds.col(k) -= (scores.vector(j, rows.size).array() - fit.centroids(k, j)).square() / 2;
-      }
-      nearest = nearest.max(odds.col(k));
-    }
-    if (!nearest.allFinite())
-      throw InvalidInput("X", "is so large that a distance is beyond the range of float64.");
-    odds.colwise() -= nearest;
-    body(rows, odds);
-  });
-}
-
 }  // namespace
 }  // namespace internal
 
@@ -280,46 +257,6 @@ LdaFit lda(const Data& data, const LdaOptions& options, const Execution& executi
     if (weights[k] == 0) fit.means.row(k).setConstant(std::numeric_limits<double>::quiet_NaN());
   }
   return fit;
-}
-
-MatrixXd LdaFit::transform(const Predictors& x, const Execution& execution) const {
-  internal::require_intact(n_components >= 0 && n_components <= directions.cols());
-  return internal::project(x, centre, directions.leftCols(n_components), execution);
-}
-
-MatrixXd LdaFit::log_odds(const Predictors& x, const Execution& execution) const {
-  MatrixXd result = internal::allocate(x.rows(), priors.size(), "the log odds");
-  internal::for_each_block_of_odds(*this, x, execution,
-                                   [&](internal::Range rows, const Eigen::ArrayXXd& odds) {
-                                     result.middleRows(rows.first, rows.size) = odds;
-                                   });
-  return result;
-}
-
-MatrixXd LdaFit::predict_proba(const Predictors& x, const Execution& execution) const {
-  MatrixXd result = internal::allocate(x.rows(), priors.size(), "the probabilities");
-  internal::for_each_block_of_odds(
-      *this, x, execution, [&](internal::Range rows, const Eigen::ArrayXXd& odds) {
-        // Eigen's exponential never reaches zero.
-        constexpr double kImpossible = -700;
-        Eigen::ArrayXXd chances = odds.exp();
-        chances = (odds > kImpossible).select(chances, 0);
-        const Eigen::ArrayXd totals = chances.rowwise().sum();
-        result.middleRows(rows.first, rows.size) = chances.colwise() / totals;
-      });
-  return result;
-}
-
-std::vector<Index> LdaFit::predict(const Predictors& x, const Execution& execution) const {
-  std::vector<Index> result(x.rows());
-  internal::for_each_block_of_odds(
-      *this, x, execution, [&](internal::Range rows, const Eigen::ArrayXXd& odds) {
-        for (Index k = odds.cols() - 1; k >= 0; --k) {
-          for (Index i = 0; i < rows.size; ++i)
-            result[rows.first + i] = odds(i, k) == 0 ? k : result[rows.first + i];
-        }
-      });
-  return result;
 }
 
 }  // namespace snapline

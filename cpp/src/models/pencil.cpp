@@ -28,9 +28,9 @@ void separate(const MatrixXd& matrix, Eigen::Ref<MatrixXd> directions, Team& tea
 
 Stack::Stack(const MatrixXd& factor, const MatrixXd& penalty, const VectorXd& noise)
     : factor_(&factor), penalty_(&penalty), noise_(&noise) {
-  std::vector<double> ratios;
+  std::vector<double> ratios(factor.cols());
   for (Index j = 0; j < factor.cols(); ++j)
-    ratios.push_back(factor.col(j).norm() / penalty.col(j).blueNorm());
+    ratios[j] = factor.col(j).norm() / penalty.col(j).blueNorm();
   const auto last = std::remove_if(ratios.begin(), ratios.end(),
                                    [](double ratio) { return !std::isnormal(ratio); });
   if (last == ratios.begin()) return;
@@ -42,7 +42,7 @@ double Stack::balance_near(double multiple) const {
   return std::clamp(multiple, least_balance_, largest_balance_);
 }
 
-OlsFit Stack::fit(double multiple, const MatrixXd& targets, Team& team) const {
+OlsFit Stack::fit(double multiple, const MatrixXd& targets, Team& team, Method method) const {
   const Index p = factor().cols();
   MatrixXd stack = allocate(std::max(p, factor().rows() + penalty().rows()), p + targets.cols(),
                             "X stacked on L");
@@ -59,13 +59,14 @@ OlsFit Stack::fit(double multiple, const MatrixXd& targets, Team& team) const {
     if (own > 0) rounding[j] = (*noise_)[j] * own / stack.col(j).blueNorm();
   }
   table.inherit_rounding(std::move(rounding));
-  return fit_ols(table, {}, team);
+  return fit_ols(table, {false, method}, team);
 }
 
 // The whitened stack is orthonormal, so one rotation makes the columns of both parts orthogonal.
 // Directions whose lengths in one part are nearly 1 differ in the other part alone.
 Pencil::Pencil(const Stack& stack, double multiple, Index max_rank, Team& team) {
-  const OlsFit stacked = stack.fit(multiple, MatrixXd(0, 1), team);
+  // The errors of a Gram matrix would give the null spaces lengths that pass for real ones.
+  const OlsFit stacked = stack.fit(multiple, MatrixXd(0, 1), team, Method::kQr);
   const Whitening whitening(retained_by(stacked), team);
   const MatrixXd whitener =
       (whitening.map.scale / std::sqrt(stacked.n_samples)).asDiagonal() * whitening.root();

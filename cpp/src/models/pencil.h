@@ -19,7 +19,8 @@ class Stack {
   [[nodiscard]] double balance_near(double multiple) const;
 
   /// `ols` on the stack. The targets may leave out last rows of zeros.
-  [[nodiscard]] OlsFit fit(double multiple, const MatrixXd& targets, Team& team) const;
+  [[nodiscard]] OlsFit fit(double multiple, const MatrixXd& targets, Team& team,
+                           Method method = Method::kAuto) const;
 
  private:
   const MatrixXd* factor_;

@@ -100,9 +100,7 @@ Axes axes_by_jacobi(const MatrixXd& factor, const MatrixXd& vectors, Team& team)
   for (Index k = 0; k < rank; ++k) rows.row(pivoted.basic()[k]).tail(rank - k - 1).setZero();
 
   const VectorXd norms = Orthogonaliser(rows, p).run(team).cwiseSqrt();
-  Indices order = all_indices(rank);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return norms[a] > norms[b]; });
+  const Indices order = descending_order(norms);
   const Index count = (norms.array() > 0).count();
   Axes axes{VectorXd(count), MatrixXd(p, count), MatrixXd(count, vectors.cols()), false};
   for (Index k = 0; k < count; ++k) {

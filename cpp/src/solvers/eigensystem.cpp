@@ -8,6 +8,7 @@
 #include <cmath>
 #include <limits>
 #include <stdexcept>
+#include <utility>
 
 #include "kernels/simd.h"
 
@@ -65,6 +66,13 @@ double make_reflection(Eigen::Ref<VectorXd> column) {
 }
 
 }  // namespace
+
+Indices descending_order(const VectorXd& values) {
+  Indices order = all_indices(values.size());
+  std::sort(order.begin(), order.end(),
+            [&](Index a, Index b) { return std::pair(values[a], b) > std::pair(values[b], a); });
+  return order;
+}
 
 /// A few eigenvectors, with one in each lane.
 class Eigensystem::Panel {
@@ -131,8 +139,7 @@ class Eigensystem::Panel {
 };
 
 Eigensystem::Eigensystem(const MatrixXd& symmetric, Team& team)
-    : reflections_(MatrixXd::Zero(spread_stride(symmetric.cols()), padded(symmetric.cols()))),
-      places_(all_indices(symmetric.cols())) {
+    : reflections_(MatrixXd::Zero(spread_stride(symmetric.cols()), padded(symmetric.cols()))) {
   const Index size = symmetric.cols();
   double largest = std::numeric_limits<double>::min();
   for (Index j = 0; j < size; ++j) {
@@ -147,8 +154,7 @@ Eigensystem::Eigensystem(const MatrixXd& symmetric, Team& team)
   VectorXd beside(size);
   tridiagonalise(diagonal, beside, team);
   diagonalise(diagonal, beside, team);
-  std::stable_sort(places_.begin(), places_.end(),
-                   [&](Index a, Index b) { return diagonal[a] > diagonal[b]; });
+  places_ = descending_order(diagonal);
   values_ = largest * diagonal(at(places_));
 }
 

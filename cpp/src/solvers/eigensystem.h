@@ -7,6 +7,9 @@
 
 namespace snapline::internal {
 
+/// The positions of some values, from the largest to the smallest. Ties keep their order.
+Indices descending_order(const VectorXd& values);
+
 /// The eigenvalues of a symmetric matrix, each to about epsilon times the largest, and as many of
 /// its eigenvectors as are asked for.
 class Eigensystem {

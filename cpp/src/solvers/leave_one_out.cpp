@@ -19,9 +19,9 @@ namespace {
 /// What the rows of U and their squares are multiplied by: a column for each alpha, and a last one
 /// for least squares.
 struct AlphaWeights {
-  AlphaWeights(const Decomposition& decomposition, const VectorXd& alphas,
-               const VectorXd& target_units)
-      : lost(MatrixXd::Ones(decomposition.rank(), alphas.size() + 1)), units(target_units) {
+  AlphaWeights(const Decomposition& decomposition, const VectorXd& alphas, VectorXd target_units)
+      : lost(MatrixXd::Ones(decomposition.rank(), alphas.size() + 1)),
+        units(std::move(target_units)) {
     const Eigen::ArrayXd squares = decomposition.values().cwiseAbs2();
     for (Index a = 0; a < alphas.size(); ++a) lost.col(a) = vanishing_shares(squares, alphas[a]);
     for (Index k = 0; k < units.size(); ++k) {

@@ -12,8 +12,10 @@ double minimise_over(double low, double high, const Value& value, const Slope& s
   constexpr int kBisections = 48;
   double best = value(low) < value(high) ? low : high;
   bool was_falling = slope(low) < 0;
-  for (double left = low; left < high; left *= kStep) {
-    double right = std::fmin(left * kStep, high);
+  double reached = low;
+  while (reached < high) {
+    const double left = reached;
+    double right = reached = std::fmin(left * kStep, high);
     const bool is_falling = slope(right) < 0;
     if (was_falling && !is_falling) {
       double falling = left;

@@ -64,7 +64,7 @@ double WithinClasses::best_shrinkage(const VectorXd& norms, Team& team) {
   VectorXd lengths = VectorXd::Zero(rows);
   MatrixXd wide = allocate(table.is_wide() ? rows : 0, cols, "the rows less their means");
   for_each_block(team, [&](Range block_rows, Range panel, const auto& block) {
-    for (const auto column : block.colwise())
+    for (const auto& column : block.colwise())
       lengths.segment(block_rows.first, block_rows.size) += column.cwiseAbs2();
     if (table.is_wide())
       wide.block(block_rows.first, panel.first, block_rows.size, panel.size) = block;

@@ -19,9 +19,6 @@
 
 namespace snapline {
 namespace internal {
-namespace {
-
-constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
 /// The dependences among the scaled columns, which an estimable row must share.
 struct Dependences {
@@ -58,6 +55,10 @@ struct Dependences {
   /// How far from zero that product can be for a whitened row of length 1.
   VectorXd noise;
 };
+
+namespace {
+
+constexpr double kUnbounded = std::numeric_limits<double>::infinity();
 
 /// d' (rows rows')^-1 d over the number of rows. NaN if they are dependent, or if one of them adds
 /// next to nothing to the others, beside what it adds among the `classical` rows.

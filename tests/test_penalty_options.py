@@ -66,7 +66,7 @@ def test_factors_in_a_series_go_by_name():
     frame, factors = pd.DataFrame(X, columns=["a", "b", "c"]), pd.Series({"c": 0, "a": 9, "b": 1})
     expected = sl.lasso(X, y, alpha=0.3, penalty_factor=[9, 1, 0])
     assert_close(sl.lasso(frame, y, alpha=0.3, penalty_factor=factors), expected)
-    with pytest.raises(ValueError, match="penalty_factor is indexed by column, but lacks 'b'"):
+    with pytest.raises(ValueError, match="penalty_factor is indexed by name, but lacks 'b'"):
         sl.lasso(frame, y, penalty_factor=factors.rename({"b": "d"}))
     with pytest.raises(ValueError, match="lacks 'a'"):
         sl.lasso(frame, y, penalty_factor=factors.rename(str.upper))

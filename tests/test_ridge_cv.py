@@ -61,16 +61,16 @@ def test_so_it_does_on_hard_designs(kind, shape, rng):
 
 @pytest.mark.filterwarnings("ignore::snapline.RankWarning")
 @each_shape
-@pytest.mark.parametrize("flaw", ["none", "spike", "lone category", "repeated rows"])
+@pytest.mark.parametrize("flaw", ["none", 1e4, 1e6, 1e9, "lone category", "repeated rows"])
 def test_and_where_rows_fit_themselves_even_at_alpha_zero(shape, flaw):
     X, y = regression(*shape)
-    if flaw == "spike":
-        X[3, 0] = 1e9
+    if isinstance(flaw, float):
+        X[3, 0] = flaw
     elif flaw == "lone category":
         X[:, 0] = np.arange(len(y)) == 3
     elif flaw == "repeated rows":
         X[:3] = X[3]
-    assert_leaving_out_is_refitting(X, y, alphas=[1, 1e-12, 0], tolerance=1e-5)
+    assert_leaving_out_is_refitting(X, y, alphas=[1, 1e-12, 0], tolerance=1e-7)
 
 
 @pytest.mark.parametrize("cv", ["loo", "gcv"])

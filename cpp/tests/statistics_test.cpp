@@ -60,7 +60,7 @@ TEST_CASE("eigenvectors are orthonormal and rebuild the matrix, whatever its spe
       const internal::Eigensystem system(upper_of(matrix), team);
       const MatrixXd vectors = system.vectors(size, team);
       const MatrixXd rebuilt = product(vectors * system.values().asDiagonal(), vectors.transpose());
-      CHECK((rebuilt - matrix).stableNorm() <= 1e-13 * matrix.stableNorm());
+      CHECK((rebuilt - matrix).blueNorm() <= 1e-13 * matrix.blueNorm());
       CHECK(relative_error(gram_of(vectors), identity(size)) < 1e-14);
       CHECK(system.vectors(size / 2, team) == vectors.leftCols(size / 2));
     }

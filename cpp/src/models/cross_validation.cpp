@@ -17,7 +17,7 @@ ErrorCurve summarise(VectorXd alphas, const MatrixXd& errors) {
   VectorXd standard_error = VectorXd::Zero(errors.rows());
   for (Index k = 0; k < errors.rows() && folds > 1; ++k) {
     const VectorXd deviations = errors.row(k).array() - mean[k];
-    standard_error[k] = deviations.stableNorm() / std::sqrt(folds * (folds - 1));
+    standard_error[k] = deviations.blueNorm() / std::sqrt(folds * (folds - 1));
   }
   return make_curve(std::move(alphas), std::move(mean), std::move(standard_error));
 }

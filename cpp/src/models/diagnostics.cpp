@@ -112,7 +112,7 @@ Diagnostics OlsFit::diagnostics(const Data& data, const Execution& execution) co
   for (Index k = 0; k < table.targets(); ++k) {
     auto standardized = result.standardized_residuals.col(k).array();
     standardized = shares.sqrt() * result.residuals.col(k).array();
-    const double rms = standardized.matrix().stableNorm();
+    const double rms = standardized.matrix().blueNorm();
     if (std::abs(rms - kept.residual_rms[k] * map.scale[k]) > 1e-4 * rms + slack) {
       internal::refuse_other_rows();
     }

@@ -141,7 +141,7 @@ void fit_corrected(ErrorsInVariablesFit& fit, const Model& model, const Table& t
   fit.noise_scale = model.noise_scale;
   fit.correction_norm = solved->rss > 0
                             ? user_norm(scaling, 0, solved->rss) /
-                                  residual_noise(fit.noise_scale, fit.coef.col(0)).stableNorm()
+                                  residual_noise(fit.noise_scale, fit.coef.col(0)).blueNorm()
                             : 0;
   if (solved->losses.size() > 0)
     fit.loss_history = solved->losses * std::pow(fit.correction_norm, 2);

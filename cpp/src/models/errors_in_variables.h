@@ -36,7 +36,7 @@ Corrections<Scalar> spread_residuals(const Eigen::VectorX<Scalar>& residuals,
                                      const VectorXd& noise_scale,
                                      const Eigen::VectorX<Scalar>& coef) {
   const Eigen::VectorX<Scalar> noise = residual_noise(noise_scale, coef);
-  const double norm = noise.cwiseAbs().eval().stableNorm();
+  const double norm = noise.blueNorm();
   if (norm == 0 && !residuals.isZero(0)) {
     throw NoSolution(
         NoSolution::Cause::kDoesNotExist,

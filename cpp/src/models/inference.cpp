@@ -86,7 +86,7 @@ MatrixXd fuller_covariance(const ErrorsInVariablesFit& fit, const Whitening& whi
   const Index p = whitening.predictors();
   MatrixXd relative = MatrixXd::Identity(1 + p, 1 + p);
   const VectorXd shares = residual_noise(fit.noise_scale, fit.coef.col(0));
-  const double total = shares.stableNorm();
+  const double total = shares.blueNorm();
   if (fit.retained.residual_rms[0] == 0 || df == 0) return relative;
 
   const VectorXd noise = (fit.retained.residual_rms[0] * (fit.noise_scale.head(p) / total))
@@ -319,7 +319,7 @@ VectorXd Inference::f_statistic(const Execution& execution) const {
   const MatrixXd terms = state.whitening->map.scale.cwiseInverse().asDiagonal() * state.coef;
   const MatrixXd fitted = internal::product(state.whitening->factor, terms, team);
   for (Index k = 0; k < result.size(); ++k) {
-    const double length = fitted.col(k).stableNorm();
+    const double length = fitted.col(k).blueNorm();
     const double ratio = std::pow(length / state.mean_errors[k], 2);
     result[k] = state.roots.empty() || length == 0
                     ? ratio / static_cast<double>(rank)

@@ -88,7 +88,7 @@ class Discriminant {
       WithinClasses within(scaling_, *classes_, unshifted);
       const VectorXd own = within.norms(*team_);
       if (shrinkage) {
-        target_ = own.cwiseQuotient(scale).stableNorm() / std::sqrt(p);
+        target_ = own.cwiseQuotient(scale).blueNorm() / std::sqrt(p);
         if (target_ > 0) return;
       } else {
         shrinkage_ = within.best_shrinkage(own, *team_);

@@ -59,6 +59,10 @@ class RowJudge {
   /// Takes 1 less each row's leverage in least squares. Rows with no more than `least` at the last
   /// alpha are left out of the errors; returns which.
   Indices set_room(VectorXd room, double least) {
+    // The small entries of U have no relative accuracy, so neither has a sum of only those.
+    constexpr double kLeastShare = 1e-10;
+    const auto lost = weights_->lost.col(weights_->alphas() - 1);
+    least = std::max(least, kLeastShare * lost.lpNorm<Eigen::Infinity>());
     Indices left_out;
     const double* last = factors_.col(weights_->alphas() - 1);
     for (Index i = 0; i < rows_; ++i) {

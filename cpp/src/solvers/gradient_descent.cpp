@@ -69,7 +69,7 @@ class DescentObjective {
 Descent descend(const MatrixXd& factor, const VectorXd& target, double remainder,
                 const VectorXd& noise_scale, const VectorXd& start, const DescentRule& rule,
                 Team& team) {
-  constexpr int kMaxHalvings = 100;
+  constexpr int kMaxStepHalvings = 100;
   const VectorXd norms = factor.colwise().norm();
   const VectorXd factors = reciprocals(norms);
   const DescentObjective objective(factor * factors.asDiagonal(), target, remainder,
@@ -79,7 +79,7 @@ Descent descend(const MatrixXd& factor, const VectorXd& target, double remainder
   double step = rule.step_size.value_or(1);
   int halvings = 0;
   while (!(result.converged = here.gradient.norm() <= rule.tol * objective.size()) &&
-         size_of(result.losses) <= rule.max_iter && halvings < kMaxHalvings) {
+         size_of(result.losses) <= rule.max_iter && halvings < kMaxStepHalvings) {
     team.poll();
     DescentObjective::Point next = objective.at(here.coef - step * here.gradient, team);
     const double rise = next.loss - result.losses.back();

@@ -16,9 +16,7 @@ void bind_bayesian_ridge(py::module_& module) {
              [](const py::tuple& arguments, py::handle fit_intercept, py::handle standardize,
                 py::handle noise_variance, py::handle prior_variance) {
                const Call call(arguments);
-               BayesianRidgeOptions options;
-               options.fit_intercept = to_flag(fit_intercept, "fit_intercept");
-               options.standardize = to_flag(standardize, "standardize");
+               auto options = with_flags<BayesianRidgeOptions>(fit_intercept, standardize);
                if (!noise_variance.is_none())
                  options.noise_variance = to_number(noise_variance, "noise_variance");
                if (!prior_variance.is_none())

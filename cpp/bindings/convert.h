@@ -57,6 +57,14 @@ bool to_flag(py::handle value, const char* name);
 std::string_view to_text(py::handle value, const char* name);
 Method to_method(py::handle value, Methods choices);
 
+template <typename Options>
+Options with_flags(py::handle fit_intercept, py::handle standardize) {
+  Options options;
+  options.fit_intercept = to_flag(fit_intercept, "fit_intercept");
+  options.standardize = to_flag(standardize, "standardize");
+  return options;
+}
+
 VectorXd to_vector(py::handle array);
 MatrixXd to_matrix(py::handle array);
 /// From an array that is shaped as a fit's `coef`, to p x targets.

@@ -1,5 +1,3 @@
-#include <string_view>
-
 #include "snapline/complex.h"
 #include "stored.h"
 

@@ -9,14 +9,6 @@
 namespace snapline::bindings {
 namespace {
 
-template <typename Options>
-Options with_flags(py::handle fit_intercept, py::handle standardize) {
-  Options options;
-  options.fit_intercept = to_flag(fit_intercept, "fit_intercept");
-  options.standardize = to_flag(standardize, "standardize");
-  return options;
-}
-
 Fields path_fields(RidgePath& path, bool single_target) {
   const Index alphas = path.size();
   const Index targets = path.coefs.cols() / alphas;

@@ -23,17 +23,9 @@ MatrixView interleaved(const Eigen::PlainObjectBase<Derived>& matrix) {
 }
 
 /// The fields are those of the real fits.
-struct ComplexFit {
+struct ComplexFit : FitReport {
   Eigen::MatrixXcd coef;
   Eigen::VectorXcd intercept;
-  VectorXd rss;
-  VectorXd r2;
-  Index n_samples = 0;
-  Method method = Method::kAuto;
-  bool converged = true;
-  Index n_iter = 0;
-  MatrixXd loss_history;
-  std::vector<Warning> warnings;
   /// Only from `complex_ols`.
   std::optional<Index> rank;
   /// Only from `complex_tls` and `complex_dls`.

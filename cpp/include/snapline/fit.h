@@ -9,12 +9,8 @@
 
 namespace snapline {
 
-/// What every regression returns, for p predictors and k targets. It holds no training rows.
-struct LinearFit {
-  /// p x k, in the units of the data.
-  MatrixXd coef;
-  /// One for each target; zero if none was fitted.
-  VectorXd intercept;
+/// How a regression went, whether its coefficients are real or complex.
+struct FitReport {
   /// The weighted residual sum of squares of each target.
   VectorXd rss;
   /// 1 - RSS / TSS, with TSS about the mean if there is an intercept and about zero if not.
@@ -32,6 +28,14 @@ struct LinearFit {
   /// for each target.
   MatrixXd loss_history;
   std::vector<Warning> warnings;
+};
+
+/// What every regression returns, for p predictors and k targets. It holds no training rows.
+struct LinearFit : FitReport {
+  /// p x k, in the units of the data.
+  MatrixXd coef;
+  /// One for each target; zero if none was fitted.
+  VectorXd intercept;
 
   /// `x * coef + intercept`, n x k.
   /// Throws `InvalidInput` if `x` has other than p columns or is not finite.

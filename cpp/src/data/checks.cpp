@@ -10,7 +10,7 @@ namespace {
 
 constexpr Index kCheckedTogether = 256;
 
-bool is_finite(const MatrixView& values, BlockBuffer& buffer) {
+bool packs_finite(const MatrixView& values, BlockBuffer& buffer) {
   const Range all{0, values.cols};
   for (Index k = 0; k < all.pieces(kCheckedTogether); ++k) {
     const Range cols = all.piece(k, kCheckedTogether);
@@ -57,7 +57,7 @@ void require_finite(const char* name, const MatrixView& values, Team& team) {
   const Pass pass(values.rows, kMaxBlockRows, kPackWork * static_cast<double>(values.cols), 1);
   BlockBuffer buffer(pass.block_rows(), std::min(values.cols, kCheckedTogether));
   pass.for_each_block(0, team, [&](Range rows, Range /*next*/) {
-    if (is_finite(slice(values, rows), buffer)) return;
+    if (packs_finite(slice(values, rows), buffer)) return;
     for (Index i = rows.first; i < rows.end(); ++i) {
       for (Index j = 0; j < values.cols; ++j) {
         const double value = value_at(values, i, j);

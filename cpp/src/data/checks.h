@@ -1,6 +1,7 @@
 // Checks of the caller's arguments, and the wording of what they throw.
 #pragma once
 
+#include <cmath>
 #include <locale>
 #include <sstream>
 #include <string>
@@ -35,6 +36,12 @@ MatrixXd allocate(Index rows, Index cols, const char* purpose);
 
 [[noreturn]] void refuse_value(const char* name, double value, Index row, Index column,
                                bool has_columns);
+
+/// As `allFinite`, in one vectorised sum.
+template <typename Values>
+bool is_finite(const Values& values) {
+  return !std::isnan((0.0 * values).sum());
+}
 
 /// Names the first NaN or infinity, row by row.
 void require_finite(const char* name, const MatrixView& values, Team& team);

@@ -1,11 +1,35 @@
 #include "data/row_map.h"
 
 #include <algorithm>
-#include <cmath>
 
 #include "data/checks.h"
 
 namespace snapline::internal {
+namespace {
+
+MatrixXd under_zeros(const MatrixXd& directions) {
+  MatrixXd matrix = MatrixXd::Zero(1 + directions.rows(), directions.cols());
+  matrix.bottomRows(directions.rows()) = directions;
+  return matrix;
+}
+
+}  // namespace
+
+void centre_on(const Eigen::Ref<const VectorXd>& offset, MatrixXd& matrix) {
+  for (Index j = 0; j < matrix.cols(); ++j) {
+    matrix(0, j) -= offset.dot(matrix.col(j).tail(offset.size()));
+  }
+}
+
+RowMap RowMap::along(const MatrixXd& directions, const VectorXd& centre) {
+  return {VectorXd::Ones(centre.size()), centre, under_zeros(directions)};
+}
+
+RowMap RowMap::along(const MatrixXd& directions, const Scaling& scaling) {
+  RowMap map{scaling.scale(), scaling.shift(), under_zeros(directions)};
+  centre_on(scaling.offset().head(directions.rows()), map.matrix);
+  return map;
+}
 
 Pass RowMap::pass(Index rows, double more_work, Index max_segments) const {
   // Both are whole tiles at every instruction level.
@@ -51,7 +75,7 @@ void require_columns(const Predictors& x, Index columns) {
 
 void require_finite_result(const Eigen::Ref<const MatrixXd>& result, const Table& table,
                            Team& team) {
-  if (!std::isnan((0.0 * result).sum())) return;
+  if (is_finite(result)) return;
   table.require_finite(team);
   throw InvalidInput("X", "is so large that the result is beyond the range of float64.");
 }

@@ -3,11 +3,16 @@
 #pragma once
 
 #include "data/blocks.h"
+#include "data/scaling.h"
 #include "data/table.h"
 #include "kernels/prefetcher.h"
 #include "kernels/products.h"
 
 namespace snapline::internal {
+
+/// Makes a matrix that acts on [1, row] act on [1, row - offset], which is how a mean keeps all its
+/// digits.
+void centre_on(const Eigen::Ref<const VectorXd>& offset, MatrixXd& matrix);
 
 /// Reads each row of a table as [1, X * scale - shift], without its weight, and multiplies that by
 /// a matrix. If `scale` and `shift` go on beyond X, the targets are read too.
@@ -19,12 +24,10 @@ struct RowMap {
   /// Whether the matrix is square, with zeros below its diagonal.
   bool triangular = false;
 
-  /// Makes the map act on X * scale - shift - offset, which is how a mean keeps all its digits.
-  void centre(const Eigen::Ref<const VectorXd>& offset) {
-    for (Index j = 0; j < matrix.cols(); ++j) {
-      matrix(0, j) -= offset.dot(matrix.col(j).tail(offset.size()));
-    }
-  }
+  /// To the scores along some directions, p x outputs, of X less a centre.
+  static RowMap along(const MatrixXd& directions, const VectorXd& centre);
+  /// The same for the packed, centred predictors. The targets are read too.
+  static RowMap along(const MatrixXd& directions, const Scaling& scaling);
 
   /// `more_work` is what the caller does with each row, in multiply-adds.
   [[nodiscard]] Pass pass(Index rows, double more_work = 0,

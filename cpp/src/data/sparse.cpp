@@ -79,7 +79,7 @@ void merge_duplicates_and_drop_zeros(SparseMatrix& matrix) {
 }
 
 void require_finite_entries(const SparseMatrix& matrix) {
-  if (!std::isnan((0.0 * matrix.coeffs()).sum())) return;
+  if (is_finite(matrix.coeffs())) return;
   Index row = matrix.rows();
   Index column = 0;
   for (Index j = 0; j < matrix.cols(); ++j) {

@@ -189,8 +189,8 @@ VectorXd BayesianRidgeFit::predict_std(const Predictors& x,
 
   // In units of the noise.
   const double unit = own.noise_spread > 0 ? own.noise_spread : 1;
-  RowMap map{VectorXd::Ones(p), own.means, MatrixXd::Zero(1 + p, rank)};
-  map.matrix.bottomRows(p) = own.units.cwiseInverse().asDiagonal() * own.directions;
+  const RowMap map =
+      RowMap::along(own.units.cwiseInverse().asDiagonal() * own.directions, own.means);
   const MatrixXd back = rank < p ? MatrixXd(-own.directions.transpose()) : MatrixXd();
 
   VectorXd spreads(x.rows());

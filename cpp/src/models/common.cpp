@@ -132,6 +132,12 @@ double user_norm(const Scaling& scaling, Index target, double squares) {
                                                     table.weight_exponent() / 2);
 }
 
+VectorXd user_norms(const Scaling& scaling, const VectorXd& squares) {
+  VectorXd norms(squares.size());
+  for (Index k = 0; k < norms.size(); ++k) norms[k] = user_norm(scaling, k, squares[k]);
+  return norms;
+}
+
 void fill_fit(LinearFit& fit, const Scaling& scaling, const Solution& solution, Method method) {
   const Table& table = scaling.table();
   const Index p = table.predictors();

@@ -55,6 +55,8 @@ TargetSummary user_summary(const Scaling& scaling, Index target, double intercep
 
 /// The square root of a packed sum of squares of one target.
 double user_norm(const Scaling& scaling, Index target, double squares);
+/// That of each target.
+VectorXd user_norms(const Scaling& scaling, const VectorXd& squares);
 
 /// Fills in a result, in the user's units.
 void fill_fit(LinearFit& fit, const Scaling& scaling, const Solution& solution, Method method);

@@ -116,7 +116,7 @@ ComplexFit fit_complex(const Data& data, const Options& options, const Execution
     real.mark_complex();
 
     ComplexFit fit;
-    LinearFit solved = solve(table, real, fit, team);
+    const LinearFit solved = solve(table, real, fit, team);
     fit.coef = from_parts(solved.coef.transpose()).transpose();
     const VectorXd means = (scaling.shift() + scaling.offset()).cwiseQuotient(scaling.scale());
     fit.intercept =
@@ -124,14 +124,8 @@ ComplexFit fit_complex(const Data& data, const Options& options, const Execution
                    product(means.head(parts).transpose(), acting_on_parts(fit.coef), team))
             .row(0);
     if (!fit.intercept.allFinite()) refuse_range("The intercept");
-    fit.rss = std::move(solved.rss);
-    fit.r2 = std::move(solved.r2);
+    static_cast<FitReport&>(fit) = solved;
     fit.n_samples = table.samples();
-    fit.method = solved.method;
-    fit.converged = solved.converged;
-    fit.n_iter = solved.n_iter;
-    fit.loss_history = std::move(solved.loss_history);
-    fit.warnings = std::move(solved.warnings);
     return fit;
   });
 }

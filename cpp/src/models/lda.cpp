@@ -63,10 +63,14 @@ class Discriminant {
     means_ = reciprocals(weights_).asDiagonal() * means_;
     choose_units(shrinkage);
 
-    std::optional<Decomposition> decomposition;
-    if (moments) decomposition = Decomposition::of(scaling_, *moments, team);
     // A second pass leaves the scaling as it is, so the means still go with it.
-    whiten(decomposition ? *decomposition : Decomposition::of(scaling_, team));
+    if (!moments) {
+      whiten(Decomposition::of(scaling_, team));
+    } else if (const auto by_gram = Decomposition::of(scaling_, *moments, team)) {
+      whiten(*by_gram);
+    } else {
+      whiten(Decomposition::by_qr(scaling_, team));
+    }
   }
 
   [[nodiscard]] const Scaling& scaling() const { return scaling_; }
@@ -151,11 +155,7 @@ class Discriminant {
   /// The spread within the classes along some directions, with these rows of the penalty.
   [[nodiscard]] Spectrum within_by_rows(const MatrixXd& directions, const MatrixXd& penalty) const {
     const Table& table = scaling_.table();
-    const Index p = table.predictors();
-    RowMap map{scaling_.scale().head(p), scaling_.shift().head(p),
-               MatrixXd::Zero(1 + p, directions.cols())};
-    map.matrix.bottomRows(p) = directions;
-    map.centre(scaling_.offset().head(p));
+    const RowMap map = RowMap::along(directions, scaling_);
     const MatrixXd centroids = product(means_, directions, *team_);
     const VectorXd roots = root_weights(table);
     MatrixXd rows = allocate(table.rows() + penalty.rows(), directions.cols(), "the scores");

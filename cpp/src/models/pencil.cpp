@@ -50,7 +50,7 @@ OlsFit Stack::fit(double multiple, const MatrixXd& targets, Team& team, Method m
   stack.topLeftCorner(factor().rows(), p) = factor();
   stack.block(factor().rows(), 0, penalty().rows(), p) = multiple * penalty();
   stack.topRightCorner(targets.rows(), targets.cols()) = targets;
-  if (std::isnan((0.0 * stack).sum())) refuse_range("The penalty beside X");
+  if (!is_finite(stack)) refuse_range("The penalty beside X");
 
   Table table({stack.leftCols(p), stack.rightCols(targets.cols())}, false, team);
   VectorXd rounding = VectorXd::Zero(table.cols());

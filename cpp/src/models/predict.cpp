@@ -32,7 +32,7 @@ MatrixXd empty_predictions(const Predictors& x, Index cols, Index targets, Index
 /// A NaN or an infinity in X shows in its prediction, even under a coefficient of zero.
 void require_finite_predictions(const Eigen::Ref<const MatrixXd>& predictions, const Predictors& x,
                                 Team& team) {
-  if (!std::isnan((0.0 * predictions).sum())) return;
+  if (is_finite(predictions)) return;
   if (const MatrixView* dense = x.dense()) {
     require_finite("X", *dense, team);
   } else {

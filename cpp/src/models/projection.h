@@ -19,8 +19,7 @@ void for_each_projected(const Predictors& x, const VectorXd& centre, const Matri
   require_columns(x, p);
   if (x.rows() == 0) return;
   const Table table = Table::of_predictors(x, {}, team);
-  RowMap map{VectorXd::Ones(p), centre, MatrixXd::Zero(1 + p, directions.cols())};
-  map.matrix.bottomRows(p) = directions;
+  const RowMap map = RowMap::along(directions, centre);
   for_each_mapped(table, map, team, [&](Range rows, const Block& block) {
     require_finite_result(block.matrix(rows.size), table, team);
     body(rows, block);

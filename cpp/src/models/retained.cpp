@@ -58,8 +58,7 @@ std::optional<RetainedRidge> retain_ridge(const Scaling& scaling, const VectorXd
                          units.user_unit,
                          {},
                          scaling.table().has_intercept(),
-                         VectorXd(rss.size())};
-  for (Index k = 0; k < rss.size(); ++k) retained.residual_norms[k] = user_norm(scaling, k, rss[k]);
+                         user_norms(scaling, rss)};
 
   MatrixXd& matrix = retained.matrix;
   if (remnant.kind == Kind::kRowGram || remnant.kind == Kind::kSquareFactor) {
@@ -134,7 +133,7 @@ Whitening::Whitening(const RetainedMoments& retained, Team& team)
   for (Index j = 0; j < rank; ++j) {
     for (Index k = 0; k <= j; ++k) map.matrix(1 + basic[k], 1 + j) = inverse(k, j);
   }
-  map.centre(means.col(1).cwiseProduct(map.scale));
+  centre_on(means.col(1).cwiseProduct(map.scale), map.matrix);
 }
 
 ResidualMap::ResidualMap(const LinearFit& fit, const RetainedMoments& retained,
@@ -151,10 +150,7 @@ ResidualMap::ResidualMap(const LinearFit& fit, const RetainedMoments& retained,
   map.scale.conservativeResize(retained.means.rows());
   map.scale.tail(scale.size()) = scale;
   map.shift = retained.means.col(0).cwiseProduct(map.scale);
-  const VectorXd offset = retained.means.col(1).cwiseProduct(map.scale);
-  for (Index k = 0; k < scale.size(); ++k) {
-    matrix(0, k) = -offset.dot(matrix.col(k).tail(offset.size()));
-  }
+  centre_on(retained.means.col(1).cwiseProduct(map.scale), matrix);
 }
 
 }  // namespace snapline::internal

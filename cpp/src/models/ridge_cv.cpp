@@ -62,6 +62,7 @@ class RidgeValidator {
       const Moments moments(scaling_, sums_.emplace(scaling_, *partition, *team_).whole());
       if (auto whole = Decomposition::of(scaling_, moments, *team_)) return std::move(*whole);
       sums_.reset();
+      return Decomposition::by_qr(scaling_, *team_);
     }
     return Decomposition::of(scaling_, *team_);
   }

@@ -171,13 +171,9 @@ RidgeFit tikhonov(const Data& data, const TikhonovOptions& options, const Execut
     fit.warnings.push_back(std::move(warning));
   }
 
-  fit.retained = {std::move(factor),     RetainedRidge::Form::kFactor,
-                  common.user_unit,      units,
-                  table.has_intercept(), VectorXd(targets),
-                  options.penalty,       prior_mean,
+  fit.retained = {std::move(factor),     RetainedRidge::Form::kFactor, common.user_unit, units,
+                  table.has_intercept(), user_norms(scaling, rss),     options.penalty,  prior_mean,
                   std::move(noise)};
-  for (Index k = 0; k < targets; ++k)
-    fit.retained->residual_norms[k] = user_norm(scaling, k, rss[k]);
   return fit;
 }
 

@@ -89,6 +89,10 @@ Decomposition Decomposition::of(Scaling& scaling, Team& team, Index leading) {
   if (auto result = of(scaling, Moments(scaling, Form::kGram, team), team, leading)) {
     return std::move(*result);
   }
+  return by_qr(scaling, team);
+}
+
+Decomposition Decomposition::by_qr(Scaling& scaling, Team& team) {
   LeastSquares fit = by_tall_qr(scaling, {}, false, team);
   Decomposition result(scaling);
   result.take(std::move(fit), team);

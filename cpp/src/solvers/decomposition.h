@@ -56,6 +56,8 @@ class Decomposition {
   /// The same from a Gram matrix, unless that would lose digits.
   static std::optional<Decomposition> of(const Scaling& scaling, const Moments& moments, Team& team,
                                          Index leading = kAll);
+  /// For a tall table whose Gram matrix would.
+  static Decomposition by_qr(Scaling& scaling, Team& team);
 
   [[nodiscard]] const Scaling& scaling() const { return *scaling_; }
   [[nodiscard]] const Table& table() const { return scaling_->table(); }

@@ -105,14 +105,10 @@ class RowJudge {
 };
 
 RowMap map_to_left(const Decomposition& decomposition, Team& team) {
-  const Scaling& scaling = decomposition.scaling();
-  const Index p = scaling.table().predictors();
-  RowMap map{scaling.scale(), scaling.shift(), MatrixXd::Zero(1 + p, decomposition.rank())};
-  map.matrix.bottomRows(p) = decomposition.units().factors.asDiagonal() *
-                             decomposition.right(decomposition.rank(), team) *
-                             decomposition.values().cwiseInverse().asDiagonal();
-  map.centre(scaling.offset().head(p));
-  return map;
+  const MatrixXd directions = decomposition.units().factors.asDiagonal() *
+                              decomposition.right(decomposition.rank(), team) *
+                              decomposition.values().cwiseInverse().asDiagonal();
+  return RowMap::along(directions, decomposition.scaling());
 }
 
 RowErrors of_tall(const Decomposition& decomposition, const AlphaWeights& weights, Team& team) {

@@ -109,3 +109,22 @@ def output_of(code, **environment):
     result = run_python(code, **environment)
     assert result.returncode == 0, result.stderr
     return result.stdout.strip()
+
+
+def classification(rows, columns, classes=2, *, seed=0, strength=1.0, density=None):
+    """Labels that are drawn from a logistic model on up to ten columns, and include every class."""
+    rng = np.random.default_rng(seed)
+    if density is None:
+        X = regression(rows, columns, seed=rng)[0]
+    else:
+        X = sparse_regression(rows, columns, density, seed=rng)[0]
+    scores = X[:, :10] @ rng.normal(size=(min(columns, 10), classes))
+    scores = strength * (scores - scores.mean(axis=0)) / scores.std(axis=0)
+    y = (scores + rng.gumbel(size=scores.shape)).argmax(axis=1)
+    y[:classes] = range(classes)
+    return X, y
+
+
+def score_terms(fit):
+    """[intercept, coef...] for each of a classifier's scores."""
+    return np.c_[np.atleast_1d(fit.intercept), np.atleast_2d(fit.coef)]

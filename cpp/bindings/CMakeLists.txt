@@ -23,6 +23,7 @@ set(sources
     inference.cpp
     lda.cpp
     least_squares.cpp
+    logistic.cpp
     module.cpp
     paths.cpp
     pca.cpp

@@ -155,6 +155,7 @@ void bind_ridge(py::module_& module);
 void bind_bayesian_ridge(py::module_& module);
 void bind_pca(py::module_& module);
 void bind_lda(py::module_& module);
+void bind_logistic(py::module_& module);
 void bind_paths(py::module_& module);
 void bind_elastic_net(py::module_& module);
 void bind_errors_in_variables(py::module_& module);

@@ -7,9 +7,7 @@ namespace {
 /// `settings` is (fit_intercept, standardize, positive, penalty_factor or None, tol, max_iter).
 template <typename Options>
 Options l1_options(const py::tuple& settings) {
-  Options options;
-  options.fit_intercept = to_flag(settings[0], "fit_intercept");
-  options.standardize = to_flag(settings[1], "standardize");
+  auto options = with_flags<Options>(settings[0], settings[1]);
   options.positive = to_flag(settings[2], "positive");
   if (!settings[3].is_none()) options.penalty_factor = to_vector(settings[3]);
   options.tol = to_number(settings[4], "tol");
@@ -25,43 +23,16 @@ Fields fields_of(const ElasticNetFit& fit, bool single_target) {
   return fields;
 }
 
-py::tuple outcome_of(const ElasticNetPath& path) {
-  const SparseMatrix& coefs = path.coefs;
-  return Fields(path.warnings)
-      .add_array("alphas", path.alphas)
+Fields fields_of(const ElasticNetPath& path) {
+  Fields fields(path.warnings);
+  add_sparse_path(fields, path)
       .add("l1_ratio", path.l1_ratio)
-      .add("n_features", coefs.rows())
-      .add_array("coef_starts", coefs.outerIndexPtr(), coefs.cols() + 1)
-      .add_array("coef_columns", coefs.innerIndexPtr(), coefs.nonZeros())
-      .add_array("coef_values", coefs.valuePtr(), coefs.nonZeros())
       .add_array("intercepts", path.intercepts)
       .add_array("rss", path.rss)
       .add_array("r2", path.r2)
       .add_array("duality_gaps", path.duality_gaps)
-      .add_array("n_iters", path.n_iters.data(), path.size())
-      .add_array("unconverged", path.unconverged.data(),
-                 static_cast<Index>(path.unconverged.size()))
-      .add("n_samples", path.n_samples)
-      .finish();
-}
-
-py::tuple outcome_of(const ElasticNetCvFit& fit, const VectorXd& l1_ratios) {
-  const ErrorCurve& curve = fit.curve();
-  const auto by_ratio = [&](VectorXd ErrorCurve::* member) {
-    py::array_t<double> rows({l1_ratios.size(), curve.alphas.size()});
-    for (Index k = 0; k < l1_ratios.size(); ++k) {
-      VectorXd::Map(rows.mutable_data(k), curve.alphas.size()) = fit.curves[k].*member;
-    }
-    return frozen(std::move(rows));
-  };
-  Fields fields = fields_of(fit, true);
-  return add_curve(fields, curve)
-      .add_array("l1_ratios", l1_ratios)
-      .add("alphas_by_ratio", by_ratio(&ErrorCurve::alphas))
-      .add("cv_mean_by_ratio", by_ratio(&ErrorCurve::mean))
-      .add("cv_se_by_ratio", by_ratio(&ErrorCurve::standard_error))
-      .add("path", py::object(outcome_of(fit.path)[0]))
-      .finish();
+      .add("n_samples", path.n_samples);
+  return fields;
 }
 
 }  // namespace
@@ -96,7 +67,7 @@ void bind_elastic_net(py::module_& module) {
     auto options = l1_options<ElasticNetPathOptions>(settings);
     options.alphas = to_grid(alphas, eps);
     options.l1_ratio = to_number(l1_ratio, "l1_ratio");
-    return outcome_of(run(elastic_net_path, call, options));
+    return fields_of(run(elastic_net_path, call, options)).finish();
   });
 
   module.def("elastic_net_cv", [](const py::tuple& arguments, const py::tuple& settings,
@@ -105,12 +76,13 @@ void bind_elastic_net(py::module_& module) {
     const Call call(arguments);
     auto options = l1_options<ElasticNetCvOptions>(settings);
     options.alphas = to_grid(alphas, eps);
-    const VectorXd l1_ratios = py::isinstance<py::array>(l1_ratio)
-                                   ? to_vector(l1_ratio)
-                                   : VectorXd::Constant(1, to_number(l1_ratio, "l1_ratio")).eval();
-    options.l1_ratios.assign(l1_ratios.begin(), l1_ratios.end());
+    options.l1_ratios = to_l1_ratios(l1_ratio);
     options.cv = to_cross_validation(cv, random_state, one_error);
-    return outcome_of(run(elastic_net_cv, call, options), l1_ratios);
+    const ElasticNetCvFit fit = run(elastic_net_cv, call, options);
+    Fields fields = fields_of(fit, true);
+    return add_curves(fields, fit.curves, fit.chosen_curve, options.l1_ratios)
+        .add("path", fields_of(fit.path).values())
+        .finish();
   });
 
   module.def("soft_threshold", py::vectorize([](double value, double threshold) {

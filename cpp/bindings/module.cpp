@@ -1,7 +1,6 @@
-#include <algorithm>
 #include <exception>
 
-#include "convert.h"
+#include "paths.h"
 #include "snapline/complex.h"
 
 namespace snapline::bindings {
@@ -33,22 +32,9 @@ py::array predict_rows(py::handle x, const Doubles& coef, const Doubles& interce
   return predictions(x, columns, intercept, threads, coef.ndim() == 1);
 }
 
-/// The coefficients of each alpha are compressed as a row is in CSR.
-py::array predict_path(py::handle x, Index p, const Contiguous<int>& starts,
-                       const Contiguous<int>& columns, const Doubles& values,
-                       const Doubles& intercepts, int threads) {
-  // A damaged pickle must not lead outside the arrays.
-  const auto indices = Eigen::ArrayXi::Map(columns.data(), columns.size());
-  const Index count = starts.size() - 1;
-  if (count < 1 || starts.data()[0] != 0 || starts.data()[count] != values.size() ||
-      columns.size() != values.size() ||
-      !std::is_sorted(starts.data(), starts.data() + count + 1) ||
-      (indices < 0 || indices.cast<Index>() >= p).any()) {
-    throw py::value_error("The path's coefficients are damaged.");
-  }
-  const SparseMatrix coef = Eigen::Map<const SparseMatrix>(p, count, values.size(), starts.data(),
-                                                           columns.data(), values.data());
-  return predictions(x, coef, intercepts, threads, false);
+py::array predict_path(py::handle x, const py::dict& fields, int threads) {
+  return predictions(x, load_sparse_coefs(fields), fields["intercepts"].cast<Doubles>(), threads,
+                     false);
 }
 
 void translate_errors(std::exception_ptr error) {  // NOLINT(performance-unnecessary-value-param)
@@ -71,6 +57,7 @@ PYBIND11_MODULE(SNAPLINE_MODULE, module) {
   bindings::bind_bayesian_ridge(module);
   bindings::bind_pca(module);
   bindings::bind_lda(module);
+  bindings::bind_logistic(module);
   bindings::bind_paths(module);
   bindings::bind_elastic_net(module);
   bindings::bind_errors_in_variables(module);

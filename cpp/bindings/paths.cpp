@@ -44,6 +44,47 @@ Fields& add_curve(Fields& fields, const ErrorCurve& curve) {
       .add("alpha_1se", curve.alphas[curve.at_one_standard_error]);
 }
 
+Fields& add_curves(Fields& fields, const std::vector<ErrorCurve>& curves, Index chosen,
+                   const std::vector<double>& l1_ratios) {
+  const auto count = static_cast<Index>(curves.size());
+  const auto by_ratio = [&](VectorXd ErrorCurve::* member) {
+    py::array_t<double> rows({count, curves[0].alphas.size()});
+    for (Index k = 0; k < count; ++k) {
+      VectorXd::Map(rows.mutable_data(k), rows.shape(1)) = curves[k].*member;
+    }
+    return frozen(std::move(rows));
+  };
+  return add_curve(fields, curves[chosen])
+      .add_array("l1_ratios", l1_ratios.data(), count)
+      .add("alphas_by_ratio", by_ratio(&ErrorCurve::alphas))
+      .add("cv_mean_by_ratio", by_ratio(&ErrorCurve::mean))
+      .add("cv_se_by_ratio", by_ratio(&ErrorCurve::standard_error));
+}
+
+std::vector<double> to_l1_ratios(py::handle l1_ratio) {
+  if (!py::isinstance<py::array>(l1_ratio)) return {to_number(l1_ratio, "l1_ratio")};
+  const VectorXd values = to_vector(l1_ratio);
+  return {values.begin(), values.end()};
+}
+
+SparseMatrix load_sparse_coefs(const py::dict& fields) {
+  const auto p = fields["n_features"].cast<Index>();
+  const auto starts = fields["coef_starts"].cast<Contiguous<int>>();
+  const auto columns = fields["coef_columns"].cast<Contiguous<int>>();
+  const auto values = fields["coef_values"].cast<Doubles>();
+  // A damaged pickle must not lead outside the arrays.
+  const auto indices = Eigen::ArrayXi::Map(columns.data(), columns.size());
+  const Index count = starts.size() - 1;
+  if (count < 1 || starts.data()[0] != 0 || starts.data()[count] != values.size() ||
+      columns.size() != values.size() ||
+      !std::is_sorted(starts.data(), starts.data() + count + 1) ||
+      (indices < 0 || indices.cast<Index>() >= p).any()) {
+    throw py::value_error("The path's coefficients are damaged.");
+  }
+  return Eigen::Map<const SparseMatrix>(p, count, values.size(), starts.data(), columns.data(),
+                                        values.data());
+}
+
 void bind_paths(py::module_& module) {
   module.attr("ALPHAS") = AlphaGrid{}.count;
   module.attr("EPS") = AlphaGrid{}.eps;

@@ -7,6 +7,7 @@
 
 #include "convert.h"
 #include "snapline/bayesian_ridge.h"
+#include "snapline/online_logistic.h"
 #include "snapline/ridge.h"
 
 namespace snapline::bindings {
@@ -52,6 +53,22 @@ void visit_members(Posterior& kept, const Visit& visit) {
   visit("mean_spread", kept.mean_spread);
   visit("units", kept.units);
   visit("means", kept.means);
+}
+
+template <typename Visit>
+void visit_members(OnlineState& kept, const Visit& visit) {
+  visit("alpha", kept.alpha);
+  visit("has_intercept", kept.has_intercept);
+  visit("class_weights", kept.class_weights);
+  visit("rows", kept.rows);
+  visit("steps", kept.steps);
+  visit("means", kept.means);
+  visit("spreads", kept.spreads);
+  visit("correlations", kept.correlations);
+  visit("coef", kept.coef);
+  visit("average", kept.average);
+  visit("curvature", kept.curvature);
+  visit("loss", kept.loss);
 }
 
 /// Moves a member into a Python value, or returns a null object if it is empty or zero.

@@ -16,6 +16,7 @@ function(snapline_add_core target)
       data/classes.cpp
       data/dense_regression.cpp
       data/design.cpp
+      data/logistic_moments.cpp
       data/measure.cpp
       data/moments.cpp
       data/reduce.cpp
@@ -24,13 +25,17 @@ function(snapline_add_core target)
       data/rounding.cpp
       data/row_map.cpp
       data/scaling.cpp
+      data/scored_rows.cpp
+      data/sorted_design.cpp
       data/sparse.cpp
       data/sparse_design.cpp
       data/sparse_regression.cpp
+      data/stream_rows.cpp
       data/table.cpp
       kernels/cholesky.cpp
       kernels/compensated.cpp
       kernels/householder.cpp
+      kernels/logit.cpp
       kernels/multiply.cpp
       kernels/pack.cpp
       kernels/products.cpp
@@ -38,6 +43,7 @@ function(snapline_add_core target)
       kernels/team.cpp
       models/alpha_grid.cpp
       models/bayesian_ridge.cpp
+      models/classification.cpp
       models/common.cpp
       models/complex.cpp
       models/cross_validation.cpp
@@ -49,14 +55,22 @@ function(snapline_add_core target)
       models/folds.cpp
       models/gradient.cpp
       models/inference.cpp
+      models/information.cpp
       models/l1_fit.cpp
       models/lda.cpp
       models/lda_predict.cpp
       models/least_squares.cpp
+      models/likelihood.cpp
+      models/logistic.cpp
+      models/logistic_cv.cpp
+      models/logistic_predict.cpp
       models/method.cpp
+      models/online_logistic.cpp
       models/pca.cpp
+      models/penalised_logistic.cpp
       models/pencil.cpp
       models/predict.cpp
+      models/principal_scores.cpp
       models/retained.cpp
       models/ridge_analysis.cpp
       models/ridge_cv.cpp
@@ -65,6 +79,7 @@ function(snapline_add_core target)
       models/scores.cpp
       models/test_error.cpp
       models/tikhonov.cpp
+      models/unit_columns.cpp
       models/unit_problem.cpp
       solvers/active_set.cpp
       solvers/active_set_dependence.cpp
@@ -72,7 +87,9 @@ function(snapline_add_core target)
       solvers/axes.cpp
       solvers/bound.cpp
       solvers/column_basis.cpp
+      solvers/column_likelihood.cpp
       solvers/coordinate_descent.cpp
+      solvers/curvature.cpp
       solvers/data_least_squares.cpp
       solvers/decomposition.cpp
       solvers/dual_newton.cpp
@@ -84,13 +101,20 @@ function(snapline_add_core target)
       solvers/least_squares_iterative.cpp
       solvers/least_squares_qr.cpp
       solvers/leave_one_out.cpp
+      solvers/logistic_loss.cpp
+      solvers/newton.cpp
       solvers/path.cpp
       solvers/pivoted_qr.cpp
       solvers/refinement.cpp
+      solvers/row_likelihood.cpp
+      solvers/separation.cpp
       solvers/sparse_factor.cpp
+      solvers/sparse_likelihood.cpp
       solvers/squared_loss.cpp
+      solvers/stochastic_gradient.cpp
       solvers/svd.cpp
       solvers/sweeps.cpp
+      solvers/swept_curvature.cpp
       solvers/total_least_squares.cpp
       solvers/triangle.cpp
       solvers/updated_factor.cpp

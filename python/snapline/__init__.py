@@ -17,6 +17,9 @@ from snapline._extension import native as _native
 from snapline._inference import ContrastTest
 from snapline._lda import LdaFit, lda
 from snapline._least_squares import Diagnostics, OlsFit, ols
+from snapline._logistic import LogisticFit, logistic
+from snapline._logistic_path import LogisticCvFit, LogisticPath, logistic_cv, logistic_path
+from snapline._online import OnlineLogistic
 from snapline._paths import ElasticNetPath, elastic_net_path, lasso_path
 from snapline._pca import PcaFit, pca
 from snapline._result import LinearFit
@@ -39,9 +42,13 @@ __all__ = [
     "InferenceWarning",
     "LdaFit",
     "LinearFit",
+    "LogisticCvFit",
+    "LogisticFit",
+    "LogisticPath",
     "NoSolutionError",
     "NotAvailableError",
     "OlsFit",
+    "OnlineLogistic",
     "PcaFit",
     "RankWarning",
     "RidgeCvFit",
@@ -60,6 +67,9 @@ __all__ = [
     "lasso_cv",
     "lasso_path",
     "lda",
+    "logistic",
+    "logistic_cv",
+    "logistic_path",
     "ols",
     "pca",
     "ridge",

@@ -42,11 +42,13 @@ def l1_settings(
     max_iter: int,
 ) -> L1Settings:
     """Return the options that the fits, paths and cross-validations of the extension share."""
-    factors = None
-    if penalty_factor is not None:
-        ordered = in_column_order(penalty_factor, column_names(X), "penalty_factor")
-        factors = as_vector(ordered, "penalty_factor")
-    return fit_intercept, standardize, positive, factors, tol, max_iter
+    return fit_intercept, standardize, positive, as_penalty_factor(penalty_factor, X), tol, max_iter
+
+
+def as_penalty_factor(values: ArrayLike | None, X: Matrix) -> NDArray[Any] | None:
+    if values is None:
+        return None
+    return as_vector(in_column_order(values, column_names(X), "penalty_factor"), "penalty_factor")
 
 
 def _as_start(init: ArrayLike | None, X: Matrix) -> NDArray[Any] | None:

@@ -4,45 +4,29 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
 from snapline._elastic_net import MAX_ITER, TOL, ElasticNetFit, l1_settings
 from snapline._extension import native
 from snapline._folds import CrossValidation, Rule, as_folds, is_one_standard_error
 from snapline._frames import column_names
 from snapline._inputs import Matrix, as_call, as_number_or_vector
-from snapline._paths import ElasticNetPath
+from snapline._paths import Curves, ElasticNetPath
 
 if TYPE_CHECKING:
     from snapline._snapline_baseline import L1Settings, Outcome
 
 
-class ElasticNetCvFit(ElasticNetFit, shown=("alpha", "l1_ratio", "converged")):
-    """The `ElasticNetFit` on all rows at the chosen ``alpha`` and ``l1_ratio``.
+class ElasticNetCvFit(ElasticNetFit, Curves, shown=("alpha", "l1_ratio", "converged")):
+    """The `ElasticNetFit` on all rows at the chosen ``alpha`` and ``l1_ratio``, with `Curves`.
 
-    It has ``converged`` only if every point of every fold has.
+    The error is the weighted mean square.
 
     Attributes:
-        alphas: The grid at the chosen ``l1_ratio``.
-        cv_mean, cv_se: The mean over the folds of the weighted test MSE, and its standard error.
-        alpha_min: The alpha of least ``cv_mean``.
-        alpha_1se: The largest alpha whose ``cv_mean`` is within one standard error of that.
         path: The fits on all rows along ``alphas``.
-        l1_ratios: The ratios that were tried.
-        alphas_by_ratio, cv_mean_by_ratio, cv_se_by_ratio: A row for each of them.
     """
 
-    alphas: NDArray[np.float64]
-    cv_mean: NDArray[np.float64]
-    cv_se: NDArray[np.float64]
-    alpha_min: float
-    alpha_1se: float
     path: ElasticNetPath
-    l1_ratios: NDArray[np.float64]
-    alphas_by_ratio: NDArray[np.float64]
-    cv_mean_by_ratio: NDArray[np.float64]
-    cv_se_by_ratio: NDArray[np.float64]
 
 
 def elastic_net_cv(

@@ -28,7 +28,8 @@ class ContrastTest(Result):
         estimates, stderr: Each contrast times ``coef``, and its standard error.
         tvalues, pvalues: The two-sided t test of each hypothesis on its own.
         f_statistic, f_pvalue: The F test of all at once; NaN if they are dependent.
-        df: Its degrees of freedom. The second is also that of the t tests.
+        df: Its degrees of freedom. The second is also that of the t tests. For `logistic` it is
+            infinite, so they are z tests, and the first times F is Wald's chi-squared.
     """
 
     estimates: Floats
@@ -37,7 +38,7 @@ class ContrastTest(Result):
     pvalues: Floats
     f_statistic: PerTarget
     f_pvalue: PerTarget
-    df: tuple[int, int]
+    df: tuple[int, float]
 
     _shown = ("estimates", "stderr", "pvalues", "f_statistic", "f_pvalue", "df")
 
@@ -57,6 +58,11 @@ class InferredFit(LinearFit):
     @lazy
     def _inference(self) -> Inference:
         return self._infer()
+
+    @property
+    def _test_df(self) -> float:
+        """Infinite if the statistics are normal."""
+        return self._inference.degrees_of_freedom()
 
     @lazy
     def stderr(self) -> Floats:
@@ -125,7 +131,7 @@ class InferredFit(LinearFit):
             "pvalues": self._two_sided(tvalues),
             "f_statistic": self._by_target(f_statistic),
             "f_pvalue": self._by_target(self._upper_tail(f_statistic, len(rows))),
-            "df": (len(rows), self._inference.degrees_of_freedom()),
+            "df": (len(rows), self._test_df),
         }
         return ContrastTest._frozen(fields)
 
@@ -153,18 +159,21 @@ class InferredFit(LinearFit):
                 f"level must be between {least} and 1, but is {level}. "
                 "It is the coverage, such as 0.95."
             )
-        reach = -_special().stdtrit(self._inference.degrees_of_freedom(), (1 - float(level)) / 2)
+        reach = -special().stdtrit(self._test_df, (1 - float(level)) / 2)
         return np.stack([centres - reach * errors, centres + reach * errors], axis=-1)
 
     def _two_sided(self, tvalues: Any) -> Any:
-        return 2 * _special().stdtr(self._inference.degrees_of_freedom(), -np.abs(tvalues))
+        return 2 * special().stdtr(self._test_df, -np.abs(tvalues))
 
     def _upper_tail(self, f_statistic: NDArray[Any], hypotheses: int) -> Any:
-        return _special().fdtrc(hypotheses, self._inference.degrees_of_freedom(), f_statistic)
+        if self._test_df == np.inf:
+            return special().chdtrc(hypotheses, hypotheses * f_statistic)
+        return special().fdtrc(hypotheses, self._test_df, f_statistic)
 
 
-def _special() -> ModuleType:
-    from scipy import special  # It takes longer to import than snapline may.
+def special() -> ModuleType:
+    """Return `scipy.special`, which takes longer to import than snapline may."""
+    import scipy.special
 
-    module: ModuleType = special
+    module: ModuleType = scipy.special
     return module

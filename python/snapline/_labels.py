@@ -1,11 +1,13 @@
 """Turns labels of any type, of clusters or of classes, into numbers."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from snapline._frames import column_labels, refuse_nulls
+from snapline._inputs import as_vector
 
 
 def as_groups(values: Any, name: str) -> NDArray[np.int64]:
@@ -17,8 +19,42 @@ def as_groups(values: Any, name: str) -> NDArray[np.int64]:
 
 
 def as_classes(values: Any, name: str) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Return the sorted labels, and each row's position among them."""
-    labels = _as_column(values, name)
+    """Return the sorted labels, which are read-only, and each row's position among them."""
+    classes, positions = _sort_out(_as_column(values, name), name)
+    classes.flags.writeable = False
+    return classes, positions
+
+
+def in_class_order(
+    values: Any, classes: NDArray[Any], name: str, default: float | None = None
+) -> NDArray[Any]:
+    """Look up a mapping or a pandas series by label, unless the series' index just counts.
+
+    With a default, classes may be left out, but a label that is no class is then an error.
+    """
+    if not isinstance(values, Mapping) and not hasattr(values, "iloc"):
+        return as_vector(values, name)
+    missing = [label for label in classes if label not in values]
+    if missing and hasattr(values, "iloc") and list(values.index) == list(range(len(values))):
+        return as_vector(values, name)
+    if missing and default is None:
+        raise ValueError(f"{name} is by label, but lacks {missing[0]}.")
+    if missing and len(values) + len(missing) > len(classes):
+        raise ValueError(f"{name} lacks the class {missing[0]}, and has a label that y does not.")
+    by_label: Any = getattr(values, "loc", values)
+    ordered: Any = [by_label[label] if label in values else default for label in classes]
+    return as_vector(ordered, name)
+
+
+def _sort_out(labels: NDArray[Any], name: str) -> tuple[NDArray[Any], NDArray[Any]]:
+    is_plain = type(labels) is np.ndarray and labels.size > 0 and labels.dtype.kind in "biufSU"
+    if is_plain and (found := _as_two_classes(labels)):
+        return found
+    if is_plain and labels.dtype.kind == "f" and np.abs(labels).max() <= labels.size:
+        whole = labels.astype(np.int64)
+        if (whole == labels).all():
+            classes, positions = _sort_out(whole, name)
+            return classes.astype(labels.dtype), positions
     if not _are_integers(labels):
         numbers, codes = _count_up(_first_rows(labels, name))
         found = np.asarray(labels)[numbers]
@@ -32,6 +68,18 @@ def as_classes(values: Any, name: str) -> tuple[NDArray[Any], NDArray[Any]]:
         numbers, codes = _count_up(labels.astype(np.int64, copy=False))
         return numbers.astype(labels.dtype), codes
     return np.unique(labels, return_inverse=True)
+
+
+def _as_two_classes(labels: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]] | None:
+    """The usual case takes only two comparisons of each label."""
+    differs = labels != labels[0]
+    other = differs.argmax()
+    is_other = labels == labels[other]
+    if other == 0 or is_other.tobytes() != differs.tobytes():
+        return None
+    if labels[0] < labels[other]:
+        return labels.take([0, other]), differs.view(np.uint8)
+    return labels.take([other, 0]), (~differs).view(np.uint8)
 
 
 def _count_up(small: NDArray[np.int64]) -> tuple[NDArray[Any], NDArray[Any]]:

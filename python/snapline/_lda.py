@@ -10,8 +10,8 @@ from numpy.typing import ArrayLike, NDArray
 from snapline._config import get_num_threads
 from snapline._extension import native
 from snapline._frames import require_aligned
-from snapline._inputs import Matrix, as_call, as_vector
-from snapline._labels import as_classes
+from snapline._inputs import Matrix, as_call
+from snapline._labels import as_classes, in_class_order
 from snapline._result import Floats, PerTarget, Result
 
 if TYPE_CHECKING:
@@ -84,17 +84,6 @@ class LdaFit(Result):
         return method(vars(self), self._new_rows(X, len(self.centre)), get_num_threads())
 
 
-def _in_class_order(priors: Any, classes: NDArray[Any]) -> NDArray[Any]:
-    """Look up a mapping or a pandas series by label, unless the series' index just counts."""
-    if isinstance(priors, Mapping) or hasattr(priors, "iloc"):
-        missing = [label for label in classes if label not in priors]
-        if not missing:
-            priors = [getattr(priors, "loc", priors)[label] for label in classes]
-        elif isinstance(priors, Mapping) or list(priors.index) != list(range(len(priors))):
-            raise ValueError(f"priors is by label, but lacks {missing[0]}.")
-    return as_vector(priors, "priors")
-
-
 def lda(
     X: Matrix,
     y: ArrayLike,
@@ -121,7 +110,6 @@ def lda(
     """
     require_aligned({"X": X, "y": y, "sample_weight": sample_weight})
     classes, numbers = as_classes(y, "y")
-    shares = None if priors is None else _in_class_order(priors, classes)
+    shares = None if priors is None else in_class_order(priors, classes, "priors")
     fields, raised = native.lda(as_call(X, numbers, sample_weight), shares, shrinkage, n_components)
-    classes.flags.writeable = False
     return LdaFit._from_native((fields | {"classes": classes}, raised), X)

@@ -13,7 +13,7 @@ from snapline._frames import require_aligned
 from snapline._inference import InferredFit
 from snapline._inputs import Matrix, as_call
 from snapline._labels import as_groups
-from snapline._result import Floats, PerTarget, Result, lazy
+from snapline._result import Floats, PerTarget, Result, lazy, statistic
 from snapline._summary import Summary, summarise_ols
 
 if TYPE_CHECKING:
@@ -45,10 +45,6 @@ class Diagnostics(Result):
     _shown = ("leverage", "studentized_residuals", "cooks_distance", "vif")
 
 
-def _statistic(name: str, meaning: str) -> Any:
-    return property(lambda fit: fit._statistics[name], doc=meaning)
-
-
 class OlsFit(InferredFit, shown=("rank",)):
     """The result of `ols`: a `LinearFit`, with `stderr`, `conf_int`, `summary` and the like.
 
@@ -63,14 +59,14 @@ class OlsFit(InferredFit, shown=("rank",)):
 
     rank: int | None
 
-    df_resid: int = _statistic("df_resid", "n - m.")
-    sigma: PerTarget = _statistic("sigma", "The root of RSS / (n - m): the noise at a weight of 1.")
-    adjusted_r2: PerTarget = _statistic("adjusted_r2", "r2, with each sum over its df.")
-    log_likelihood: PerTarget = _statistic("log_likelihood", "At its maximum, for normal noise.")
-    aic: PerTarget = _statistic("aic", "2 m - 2 log_likelihood.")
-    bic: PerTarget = _statistic("bic", "m log(n) - 2 log_likelihood.")
-    train_error: PerTarget = _statistic("train_error", "RSS / W.")
-    expected_test_error: PerTarget = _statistic(
+    df_resid: int = statistic("df_resid", "n - m.")
+    sigma: PerTarget = statistic("sigma", "The root of RSS / (n - m): the noise at a weight of 1.")
+    adjusted_r2: PerTarget = statistic("adjusted_r2", "r2, with each sum over its df.")
+    log_likelihood: PerTarget = statistic("log_likelihood", "At its maximum, for normal noise.")
+    aic: PerTarget = statistic("aic", "2 m - 2 log_likelihood.")
+    bic: PerTarget = statistic("bic", "m log(n) - 2 log_likelihood.")
+    train_error: PerTarget = statistic("train_error", "RSS / W.")
+    expected_test_error: PerTarget = statistic(
         "expected_test_error", "train_error + 2 sigma^2 m / W, for new noise at the same rows."
     )
 

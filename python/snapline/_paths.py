@@ -11,21 +11,18 @@ from snapline._config import get_num_threads
 from snapline._elastic_net import MAX_ITER, TOL, ElasticNetFit, l1_settings
 from snapline._extension import native
 from snapline._inputs import Matrix, as_call, as_number_or_vector
-from snapline._result import Path, lazy
+from snapline._result import Fit, Path, Result, lazy
 
 
-class ElasticNetPath(Path[ElasticNetFit]):
-    """The fits at descending alphas. ``path[i]`` is one of them, as an `ElasticNetFit`.
+class SparsePath(Path[Fit]):
+    """A path that stores only the coefficients that are not zero.
 
     Attributes:
-        alphas, intercepts, rss, r2, duality_gaps, n_iters: A value for each fit.
-        l1_ratio, n_samples, feature_names: As in each fit.
         n_features: The number of columns of X.
-        unconverged: The positions of the fits whose gaps did not meet ``tol``.
+        unconverged: The positions of the fits that did not meet ``tol``.
         coef_starts, coef_columns, coef_values: The non-zero coefficients, as in a CSR matrix.
     """
 
-    duality_gaps: NDArray[np.float64]
     n_iters: NDArray[np.int64]
     l1_ratio: float
     n_features: int
@@ -34,14 +31,10 @@ class ElasticNetPath(Path[ElasticNetFit]):
     coef_columns: NDArray[np.int32]
     coef_values: NDArray[np.float64]
 
-    _shown = ("alphas", "df", "l1_ratio", "converged")
-
     @lazy
     def coefs(self) -> NDArray[np.float64]:
         """The coefficients as a dense array, (alphas, p), which is made on first use."""
-        coefs = np.zeros((len(self), self.n_features))
-        coefs[np.repeat(np.arange(len(self)), self.df), self.coef_columns] = self.coef_values
-        return coefs
+        return self._dense(self.coef_starts).reshape(*self.intercepts.shape, self.n_features)
 
     @property
     def sparse_coefs(self) -> Any:
@@ -49,37 +42,80 @@ class ElasticNetPath(Path[ElasticNetFit]):
         from scipy.sparse import csr_array  # It takes longer to import than snapline may.
 
         parts = self.coef_values, self.coef_columns, self.coef_starts
-        return csr_array(parts, shape=(len(self), self.n_features), copy=True)
+        return csr_array(parts, shape=(self.intercepts.size, self.n_features), copy=True)
 
     @property
     def df(self) -> NDArray[np.int64]:
         """The number of non-zero coefficients in each fit."""
-        return np.diff(self.coef_starts).astype(np.int64)
+        return np.diff(self.coef_starts[:: self.intercepts[0].size]).astype(np.int64)
 
     @property
     def converged(self) -> bool:
         """Whether every fit met ``tol``."""
         return len(self.unconverged) == 0
 
-    def predict(self, X: Matrix) -> NDArray[np.float64]:
-        """Return the predictions of every fit, (rows, alphas)."""
-        rows = self._new_rows(X, self.n_features)
-        coefs = self.n_features, self.coef_starts, self.coef_columns, self.coef_values
-        return native.predict_path(rows, *coefs, self.intercepts, get_num_threads())
+    def _dense(self, starts: NDArray[np.int32]) -> NDArray[np.float64]:
+        rows = np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        stored = slice(starts[0], starts[-1])
+        dense = np.zeros((len(starts) - 1, self.n_features))
+        dense[rows, self.coef_columns[stored]] = self.coef_values[stored]
+        return dense
 
-    def _fit_at(self, i: int) -> ElasticNetFit:
-        stored = slice(*self.coef_starts[i : i + 2])
-        coef = np.zeros(self.n_features)
-        coef[self.coef_columns[stored]] = self.coef_values[stored]
-        fields = self._common_fields(i) | {
-            "coef": coef,
-            "method": "coordinate_descent",
+    def _solver_fields(self, i: int) -> dict[str, Any]:
+        intercept = self.intercepts[i]
+        starts = self.coef_starts[i * intercept.size : (i + 1) * intercept.size + 1]
+        return {
+            "coef": self._dense(starts).reshape(*intercept.shape, self.n_features),
             "converged": i not in self.unconverged,
             "n_iter": int(self.n_iters[i]),
             "l1_ratio": self.l1_ratio,
-            "duality_gap": float(self.duality_gaps[i]),
         }
-        return ElasticNetFit._frozen(fields)
+
+
+class Curves(Result):
+    """What cross-validation adds to a fit, which has ``converged`` only if every fold's path has.
+
+    Attributes:
+        alphas: The grid at the chosen ``l1_ratio``.
+        cv_mean, cv_se: The mean over the folds of the test error, and its standard error.
+        alpha_min: The alpha of least ``cv_mean``.
+        alpha_1se: The largest alpha whose ``cv_mean`` is within one standard error of that.
+        l1_ratios: The ratios that were tried.
+        alphas_by_ratio, cv_mean_by_ratio, cv_se_by_ratio: A row for each of them.
+    """
+
+    alphas: NDArray[np.float64]
+    cv_mean: NDArray[np.float64]
+    cv_se: NDArray[np.float64]
+    alpha_min: float
+    alpha_1se: float
+    l1_ratios: NDArray[np.float64]
+    alphas_by_ratio: NDArray[np.float64]
+    cv_mean_by_ratio: NDArray[np.float64]
+    cv_se_by_ratio: NDArray[np.float64]
+
+
+class ElasticNetPath(SparsePath[ElasticNetFit]):
+    """The fits at descending alphas. ``path[i]`` is one of them, as an `ElasticNetFit`.
+
+    Attributes:
+        alphas, intercepts, rss, r2, duality_gaps, n_iters: A value for each fit.
+        l1_ratio, n_samples, feature_names: As in each fit.
+    """
+
+    duality_gaps: NDArray[np.float64]
+
+    _shown = ("alphas", "df", "l1_ratio", "converged")
+
+    def predict(self, X: Matrix) -> NDArray[np.float64]:
+        """Return the predictions of every fit, (rows, alphas)."""
+        return native.predict_path(
+            self._new_rows(X, self.n_features), vars(self), get_num_threads()
+        )
+
+    def _fit_at(self, i: int) -> ElasticNetFit:
+        own = {"method": "coordinate_descent", "duality_gap": float(self.duality_gaps[i])}
+        return ElasticNetFit._frozen(self._common_fields(i) | self._solver_fields(i) | own)
 
 
 def elastic_net_path(

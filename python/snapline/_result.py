@@ -125,7 +125,7 @@ class Result:
         return rows
 
     def __repr__(self) -> str:
-        shown = (f"{name}={_brief(getattr(self, name))}" for name in self._shown)
+        shown = (f"{name}={brief(getattr(self, name))}" for name in self._shown)
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -136,15 +136,28 @@ class Result:
 
     def __getstate__(self) -> dict[str, Any]:
         fields = {name: value for name, value in vars(self).items() if not name.startswith("_")}
-        return {"format": _FORMAT_VERSION, "fields": fields}
+        return stored_state(fields)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state.get("format") != _FORMAT_VERSION:
-            raise ValueError(
-                f"This {type(self).__name__} was stored in format {state.get('format')!r}, but "
-                f"snapline {native.VERSION} reads format {_FORMAT_VERSION}. Upgrade snapline."
-            )
-        vars(self).update(_freeze(state["fields"]))
+        vars(self).update(load_state(self, state))
+
+
+def stored_state(fields: dict[str, Any]) -> dict[str, Any]:
+    return {"format": _FORMAT_VERSION, "fields": fields}
+
+
+def load_state(owner: object, state: dict[str, Any]) -> dict[str, Any]:
+    if state.get("format") != _FORMAT_VERSION:
+        raise ValueError(
+            f"This {type(owner).__name__} was stored in format {state.get('format')!r}, but "
+            f"snapline {native.VERSION} reads format {_FORMAT_VERSION}. Upgrade snapline."
+        )
+    return _freeze(dict(state["fields"]))
+
+
+def statistic(name: str, meaning: str) -> Any:
+    """Return a property for an entry of a result's ``_statistics``."""
+    return property(lambda fit: fit._statistics[name], doc=meaning)
 
 
 class LinearFit(Result):
@@ -263,12 +276,12 @@ def _freeze(value: Value) -> Value:
     return value
 
 
-def _brief(value: object) -> str:
+def brief(value: object) -> str:
     if isinstance(value, float | complex):
         return f"{value:.6g}"
     if not isinstance(value, np.ndarray):
         return str(value) if isinstance(value, np.datetime64) else repr(_plain(value))
-    items = [_brief(item) for item in value[:3]]
+    items = [brief(item) for item in value[:3]]
     items += ["..."] if len(value) > 6 else []
-    items += [_brief(item) for item in value[max(3, len(value) - 3) :]]
+    items += [brief(item) for item in value[max(3, len(value) - 3) :]]
     return f"[{', '.join(items)}]"

@@ -12,6 +12,18 @@ Call: TypeAlias = tuple[Predictors, NDArray[Any], NDArray[Any] | None, int]
 LeastSquaresSettings: TypeAlias = tuple[bool, str, bool, float, int]
 # fit_intercept, standardize, positive, penalty_factor, tol, max_iter.
 L1Settings: TypeAlias = tuple[bool, bool, bool, NDArray[Any] | None, float, int]
+# fit_intercept, standardize, multiclass, class_weight or True for balanced, offset,
+# penalty_factor, tol, max_iter.
+LogisticSettings: TypeAlias = tuple[
+    bool,
+    bool,
+    str,
+    NDArray[Any] | bool | None,
+    NDArray[Any] | None,
+    NDArray[Any] | None,
+    float,
+    int,
+]
 # A count, or each fold's training and test rows.
 Folds: TypeAlias = int | list[tuple[NDArray[Any], NDArray[Any]]]
 # The result's fields, and its warnings as (code, message).
@@ -24,6 +36,8 @@ OLS_TOL: float
 OLS_MAX_ITER: int
 ELASTIC_NET_TOL: float
 ELASTIC_NET_MAX_ITER: int
+LOGISTIC_TOL: float
+LOGISTIC_MAX_ITER: int
 ALPHAS: int
 EPS: float
 FOLDS: int
@@ -151,16 +165,42 @@ def elastic_net_cv(
     /,
 ) -> Outcome: ...
 def soft_threshold(values: NDArray[Any], thresholds: NDArray[Any], /) -> Any: ...
-def predict_path(
+def logistic(
+    call: Call, settings: LogisticSettings, alpha: float, l1_ratio: float, /
+) -> Outcome: ...
+def logistic_path(
+    call: Call,
+    settings: LogisticSettings,
+    alphas: int | NDArray[Any],
+    eps: float,
+    l1_ratio: float,
+    /,
+) -> Outcome: ...
+def logistic_cv(
+    call: Call,
+    settings: LogisticSettings,
+    alphas: int | NDArray[Any],
+    eps: float,
+    l1_ratio: float | NDArray[Any],
+    cv: Folds,
+    random_state: int,
+    one_standard_error: bool,
+    /,
+) -> Outcome: ...
+def logistic_scores(
+    fields: Fields,
     X: Predictors,
-    columns: int,
-    coef_starts: NDArray[np.int32],
-    coef_columns: NDArray[np.int32],
-    coef_values: NDArray[np.float64],
-    intercepts: NDArray[np.float64],
+    offset: NDArray[Any] | None,
+    as_probabilities: bool,
     threads: int,
     /,
-) -> NDArray[np.float64]: ...
+) -> Floats: ...
+def logistic_inference(fields: Fields, threads: int, /) -> Inference: ...
+def logistic_statistics(fields: Fields, /) -> Fields: ...
+def online_start(classes: int, alpha: float, fit_intercept: bool, /) -> Fields: ...
+def online_update(state: Fields, call: Call, /) -> Fields: ...
+def online_result(state: Fields, /) -> Fields: ...
+def predict_path(X: Predictors, fields: Fields, threads: int, /) -> NDArray[np.float64]: ...
 def tls(
     call: Call,
     fit_intercept: bool,

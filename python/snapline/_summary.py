@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
     from snapline._inference import InferredFit
     from snapline._least_squares import OlsFit
+    from snapline._logistic import LogisticFit
 
 Facts: TypeAlias = list[tuple[str, str]]
 
@@ -69,9 +70,16 @@ def probability(value: float) -> str:
 
 
 def summarise(
-    fit: InferredFit, title: str, footers: Sequence[tuple[Facts, list[str]]], level: float
+    fit: InferredFit,
+    title: str,
+    footers: Sequence[tuple[Facts, list[str]]],
+    level: float,
+    subjects: Sequence[str] = (),
 ) -> Summary:
-    """`footers` has the labelled values and the notes that go under each target's coefficients."""
+    """`footers` has the labelled values and the notes that go under each target's coefficients.
+
+    `subjects` says what each target is, if that is more than its number.
+    """
     kept = fit.retained or {}
     intervals = np.concatenate(
         [np.expand_dims(fit.intercept_conf_int(level), -2), fit.conf_int(level)], axis=-2
@@ -88,7 +96,8 @@ def summarise(
     table = np.dstack([*columns, intervals.reshape(len(footers), -1, 2)])
     names = ["intercept", *(fit.feature_names or (f"x{j}" for j in range(fit.coef.shape[-1])))]
     tail = 50 * (1 - level)
-    header = ["", "coef", "std err", "t", "p-value", f"{tail:g}%", f"{100 - tail:g}%"]
+    statistic = "z" if fit._test_df == math.inf else "t"
+    header = ["", "coef", "std err", statistic, "p-value", f"{tail:g}%", f"{100 - tail:g}%"]
     is_weighted = "log_weight_sum" in kept or kept["weight_sum"] != fit.n_samples
     title += f" on {fit.n_samples:,} {'weighted ' * is_weighted}rows"
 
@@ -99,6 +108,7 @@ def summarise(
         if any(row[2] == _MISSING for row in rows):
             notes = [_why_missing(fit), *notes]
         subject = f"{title}, target {k}" if len(footers) > 1 else title
+        subject = f"{title}, {subjects[k]}" if subjects else subject
         sections.append(Section(subject, header, rows, facts, notes))
     return Summary(sections)
 
@@ -146,6 +156,33 @@ def summarise_ols(fit: OlsFit, level: float) -> Summary:
     )
 
 
+def summarise_logistic(fit: LogisticFit, level: float) -> Summary:
+    condition = fit.condition_number
+    labels = [_printable(str(label)) for label in fit.classes]
+    is_one_model = len(labels) == 2 or fit.multiclass == "multinomial"
+    deviance = f"{number(fit.deviance)} on {fit.df_resid:,.10g} degrees of freedom"
+    facts = [
+        ("Deviance", f"{deviance}, without X {number(fit.null_deviance)}"),
+        ("McFadden's R-squared", number(fit.r2)),
+        ("Log-likelihood", f"{fit.log_likelihood:.1f}, AIC {fit.aic:.1f}, BIC {fit.bic:.1f}"),
+        ("Condition number", f"{number(condition, 3)}, on scaled columns"),
+    ]
+    if is_one_model:
+        test = f"{number(fit.lr_statistic)}, p-value {probability(fit.lr_pvalue)}"
+        facts.insert(2, (f"Chi-squared({fit.df_model})", test))
+    notes = [] if fit.converged else ["The fit did not converge, so none of this is reliable."]
+    if len(labels) == 2:
+        subjects = [f"{labels[1]} against {labels[0]}"]
+    elif is_one_model:
+        subjects = [f"class {label}" for label in labels]
+        notes.append("Each coefficient is measured from the mean of those of all classes.")
+    else:
+        subjects = [f"{label} against the rest" for label in labels]
+        notes.append("The deviances and criteria are sums over the classes' models.")
+    footers: list[tuple[Facts, list[str]]] = [([], [])] * (len(subjects) - 1)
+    return summarise(fit, "Logistic regression", [*footers, (facts, notes)], level, subjects)
+
+
 def _row(
     name: str, coef: float, error: float, t: float, p: float, low: float, high: float
 ) -> list[str]:
@@ -183,12 +220,12 @@ def _as_text(section: Section) -> str:
     width = max(map(len, names))
     columns = [[name.ljust(width) for name in ("", *names)]]
     for label, plain in zip(section.header[1:], values, strict=True):
-        cells = plain if label in ("t", "p-value") else _align_points(plain)
+        cells = plain if label in ("t", "z", "p-value") else _align_points(plain)
         width = max(map(len, (label, *cells)))
         columns.append([cell.rjust(width) for cell in (label, *cells)])
     header, *rows = ("  ".join(line) for line in zip(*columns, strict=True))
 
-    width = max(len(label) for label, _ in section.facts)
+    width = max((len(label) for label, _ in section.facts), default=0)
     facts = [
         textwrap.fill(f"{label:<{width}}  {value}", _WIDTH, subsequent_indent=" " * (width + 2))
         for label, value in section.facts

@@ -17,6 +17,8 @@ enum class Method : std::uint8_t {
   kCoordinateDescent,
   kConjugateGradients,
   kGradient,
+  kNewton,
+  kStochasticGradient,
 };
 
 using Methods = std::initializer_list<Method>;

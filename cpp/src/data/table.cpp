@@ -79,6 +79,14 @@ Table Table::with_intercept() const {
   return result;
 }
 
+Table Table::with_predictors(const MatrixXd& x) const {
+  Table result = *this;
+  result.x_ = x.topRows(rows());
+  result.sparse_.reset();
+  result.inherited_rounding_.resize(0);
+  return result;
+}
+
 void Table::survey_weights(const MatrixView& weights, Team& team) {
   require_same_rows("sample_weight", weights, rows());
   if (weights.cols != 1) {

@@ -25,6 +25,8 @@ class Table {
   /// The same columns with other weights, which must outlive the result.
   [[nodiscard]] Table reweighted(const VectorXd& weights, Team& team) const;
   [[nodiscard]] Table with_intercept() const;
+  /// The same rows with other predictors, which must outlive the result.
+  [[nodiscard]] Table with_predictors(const MatrixXd& x) const;
 
   /// For a table that was made from another: the noise in each column, relative to its norm.
   void inherit_rounding(VectorXd rounding) { inherited_rounding_ = std::move(rounding); }

@@ -28,22 +28,28 @@ struct alignas(kLine * sizeof(double)) Line {
   }
 };
 
-/// Column j times a vector.
+/// The first `end` entries of these arrays, times a vector.
 template <typename Scalar, typename Value>
-SNAPLINE_INLINE Value column_dot(const Eigen::SparseMatrix<Scalar>& matrix, Index j,
+SNAPLINE_INLINE Value sparse_dot(const int* rows, const Scalar* values, Index end,
                                  const Value* vector) {
-  const int* rows = matrix.innerIndexPtr();
-  const Scalar* values = matrix.valuePtr();
-  const Index end = matrix.outerIndexPtr()[j + 1];
   Value even{};
   Value odd{};
-  Index k = matrix.outerIndexPtr()[j];
+  Index k = 0;
   for (; k + 1 < end; k += 2) {
     even += values[k] * vector[rows[k]];
     odd += values[k + 1] * vector[rows[k + 1]];
   }
   if (k < end) even += values[k] * vector[rows[k]];
   return even += odd;
+}
+
+/// Column j times a vector.
+template <typename Scalar, typename Value>
+SNAPLINE_INLINE Value column_dot(const Eigen::SparseMatrix<Scalar>& matrix, Index j,
+                                 const Value* vector) {
+  const int* starts = matrix.outerIndexPtr() + j;
+  return sparse_dot(matrix.innerIndexPtr() + starts[0], matrix.valuePtr() + starts[0],
+                    starts[1] - starts[0], vector);
 }
 
 /// vector += factor * column j.

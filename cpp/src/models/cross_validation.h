@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <utility>
 #include <vector>
 
 #include "models/folds.h"
@@ -10,12 +11,30 @@ namespace snapline::internal {
 
 /// What a model makes of one fold: for each grid, the mean test error at each alpha.
 struct FoldErrors {
+  /// Adds those of a path that had these warnings.
+  void add(VectorXd of_path, const std::vector<Warning>& warnings) {
+    errors.push_back(std::move(of_path));
+    for (const Warning& raised : warnings) {
+      if (raised.code == Warning::Code::kNotConverged) warning = raised;
+    }
+  }
+
   std::vector<VectorXd> errors;
   /// Set if a fit did not converge.
   std::optional<Warning> warning;
 };
 
 struct Validation {
+  /// The result, given the path on all rows along the chosen curve. It takes the curves.
+  template <typename Fit, typename Path>
+  Fit conclude(Path path) {
+    Fit fit{path[position], std::move(curves), curve, std::move(path)};
+    fit.warnings = fit.path.warnings;
+    if (warning) fit.warnings.push_back(*warning);
+    fit.converged = fit.path.converged() && !warning;
+    return fit;
+  }
+
   std::vector<ErrorCurve> curves;
   /// The curve with the least error, and the position on it that the rule picks.
   Index curve = 0;

@@ -44,16 +44,11 @@ class ElasticNetValidator {
                                            [this](const Fold& fold) { return validate(fold); });
     sums_.reset();
 
-    ElasticNetPath path = trace(*whole_, validation.curve);
-    ElasticNetCvFit fit{path[validation.position], std::move(validation.curves), validation.curve,
-                        std::move(path)};
+    auto fit = validation.conclude<ElasticNetCvFit>(trace(*whole_, validation.curve));
     for (ErrorCurve& curve : fit.curves) {
       curve.mean = curve.mean / unit() / unit();
       curve.standard_error = curve.standard_error / unit() / unit();
     }
-    fit.warnings = fit.path.warnings;
-    if (validation.warning) fit.warnings.push_back(*validation.warning);
-    fit.converged = fit.path.converged() && !validation.warning;
     return fit;
   }
 
@@ -90,12 +85,10 @@ class ElasticNetValidator {
         errors =
             test_errors(*test_sums, fold.test_weights.sum(), problem->scaling(), 0, path.coefs);
       }
-      result.errors.push_back(
-          errors ? *errors
-                 : test_errors(*table_, fold, 0, path.coefs, path.intercepts, unit(), *team_));
-      for (const Warning& warning : path.warnings) {
-        if (warning.code == Warning::Code::kNotConverged) result.warning = warning;
-      }
+      result.add(errors
+                     ? *errors
+                     : test_errors(*table_, fold, 0, path.coefs, path.intercepts, unit(), *team_),
+                 path.warnings);
     }
     return result;
   }
@@ -116,8 +109,7 @@ class ElasticNetValidator {
 ElasticNetCvFit elastic_net_cv(const Data& data, const ElasticNetCvOptions& options,
                                const Execution& execution) {
   internal::require_valid(options.alphas);
-  if (options.l1_ratios.empty()) throw InvalidInput("l1_ratio", "has no values.");
-  for (const double l1_ratio : options.l1_ratios) internal::require_l1_ratio(l1_ratio);
+  internal::require_l1_ratios(options.l1_ratios);
   internal::Team team(execution);
   const internal::Table table(data, options.fit_intercept, team);
   internal::require_one_target(table, " in cross-validation");

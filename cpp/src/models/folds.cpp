@@ -11,18 +11,44 @@ namespace {
 
 using Part = std::int32_t;
 
-/// Draws as NumPy's RandomState does, so that the folds are those of scikit-learn's KFold.
+/// Draws as NumPy's RandomState does, so that the folds are those of scikit-learn.
+void shuffle(std::vector<Part>& values, std::mt19937& random) {
+  auto mask = std::numeric_limits<std::uint32_t>::max();
+  for (Index i = size_of(values) - 1; i > 0; --i) {
+    while (mask / 2 >= i) mask /= 2;
+    Index other = i + 1;
+    while (other > i) other = static_cast<Index>(random() & mask);
+    std::swap(values[i], values[other]);
+  }
+}
+
+/// The classes, in the order of their first rows, are dealt round the parts without a break.
+Partition stratified_partition(const Partition& classes, Index parts, std::uint32_t seed) {
+  Indices counts(classes.parts);
+  Indices order;
+  for (const Part own : classes.part_of_row) {
+    if (counts[own]++ == 0) order.push_back(own);
+  }
+  std::mt19937 random(seed);
+  std::vector<std::vector<Part>> hands(classes.parts);
+  Index dealt = 0;
+  for (const Index own : order) {
+    std::vector<Part>& hand = hands[own];
+    while (size_of(hand) < counts[own]) hand.push_back(static_cast<Part>(dealt++ % parts));
+    std::sort(hand.begin(), hand.end());
+    shuffle(hand, random);
+  }
+  Partition partition{parts, classes.part_of_row};
+  Indices used(classes.parts);
+  for (Part& part : partition.part_of_row) part = hands[part][used[part]++];
+  return partition;
+}
+
 Partition shuffled_partition(Index rows, Index parts, std::uint32_t seed) {
-  std::vector<std::uint32_t> order(rows);
+  std::vector<Part> order(rows);
   std::iota(order.begin(), order.end(), 0);
   std::mt19937 random(seed);
-  auto mask = std::numeric_limits<std::uint32_t>::max();
-  for (Index i = rows - 1; i > 0; --i) {
-    while (mask / 2 >= i) mask /= 2;
-    Index other = rows;
-    while (other > i) other = static_cast<Index>(random() & mask);
-    std::swap(order[i], order[other]);
-  }
+  shuffle(order, random);
 
   Partition partition{parts, std::vector<Part>(rows)};
   for (Index part = 0, i = 0; part < parts; ++part) {
@@ -61,7 +87,7 @@ std::optional<Partition> partition_of(const std::vector<Split>& splits, Index ro
 
 }  // namespace
 
-Folds::Folds(const CrossValidation& options, const Table& table)
+Folds::Folds(const CrossValidation& options, const Table& table, const Partition* classes)
     : rows_(table.rows()),
       weights_(table.weights()),
       size_(options.splits ? size_of(*options.splits) : options.folds) {
@@ -70,7 +96,8 @@ Folds::Folds(const CrossValidation& options, const Table& table)
   if (!options.splits) {
     const std::string rule = text("be from 2 to the number of rows, ", rows_);
     require(size_ >= 2 && size_ <= rows_, "cv", rule.c_str(), size_);
-    partition_ = shuffled_partition(rows_, size_, options.seed);
+    partition_ = classes != nullptr ? stratified_partition(*classes, size_, options.seed)
+                                    : shuffled_partition(rows_, size_, options.seed);
     return;
   }
   splits_ = &*options.splits;

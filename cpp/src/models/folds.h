@@ -21,7 +21,8 @@ struct Fold {
 /// The checked splits of a table. The table and the options must outlive them.
 class Folds {
  public:
-  Folds(const CrossValidation& options, const Table& table);
+  /// If there are `classes`, a count of folds gives each about the same share of every class.
+  Folds(const CrossValidation& options, const Table& table, const Partition* classes = nullptr);
 
   [[nodiscard]] Index size() const { return size_; }
   [[nodiscard]] Fold operator[](Index index) const;

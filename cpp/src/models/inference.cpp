@@ -13,6 +13,7 @@
 #include "kernels/multiply.h"
 #include "models/errors_in_variables.h"
 #include "models/retained.h"
+#include "snapline/logistic.h"
 #include "solvers/axes.h"
 #include "solvers/eigensystem.h"
 #include "solvers/triangle.h"
@@ -349,6 +350,25 @@ Inference OlsFit::inference(const Execution& execution) const {
   const RetainedMoments& kept = internal::retained_by(*this);
   auto state = std::make_shared<Inference::State>(*this, kept, rank.value_or(0), team);
   state->find_errors(kept.relative_covariances, team);
+  return Inference(std::move(state));
+}
+
+Inference LogisticFit::inference(const Execution& execution) const {
+  if (!retained) {
+    throw InvalidInput("This fit",
+                       "has no inference, which needs a fit by `logistic` without a penalty, of an "
+                       "X with no more columns than rows, and if it is sparse at most 2000.");
+  }
+  Team team(execution);
+  LinearFit scores;
+  scores.coef = coef;
+  scores.intercept = intercept;
+  scores.r2.setZero(coef.cols());
+  scores.n_samples = n_samples;
+  internal::require_intact(scores, *retained);
+  auto state = std::make_shared<Inference::State>(scores, *retained, rank.value_or(0), team);
+  state->mean_errors.setConstant(1 / std::sqrt(retained->weight_sum));
+  state->find_errors(retained->relative_covariances, team);
   return Inference(std::move(state));
 }
 

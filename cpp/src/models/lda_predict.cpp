@@ -1,5 +1,6 @@
 #include <cmath>
 
+#include "kernels/logit.h"
 #include "models/projection.h"
 #include "snapline/lda.h"
 
@@ -65,12 +66,7 @@ MatrixXd LdaFit::predict_proba(const Predictors& x, const Execution& execution) 
   MatrixXd result = internal::allocate(x.rows(), priors.size(), "the probabilities");
   internal::for_each_block_of_odds(
       *this, x, execution, [&](internal::Range rows, const Eigen::ArrayXXd& odds) {
-        // Eigen's exponential never reaches zero.
-        constexpr double kImpossible = -700;
-        Eigen::ArrayXXd chances = odds.exp();
-        chances = (odds > kImpossible).select(chances, 0);
-        const Eigen::ArrayXd totals = chances.rowwise().sum();
-        result.middleRows(rows.first, rows.size) = chances.colwise() / totals;
+        result.middleRows(rows.first, rows.size) = internal::chances_of(odds);
       });
   return result;
 }

@@ -27,6 +27,10 @@ std::string_view to_string(Method method) {
       return "conjugate_gradients";
     case Method::kGradient:
       return "gradient";
+    case Method::kNewton:
+      return "newton";
+    case Method::kStochasticGradient:
+      return "stochastic_gradient";
   }
   return "unknown";
 }

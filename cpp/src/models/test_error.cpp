@@ -8,29 +8,37 @@
 
 namespace snapline::internal {
 
-VectorXd test_errors(const Table& table, const Fold& fold, Index target, const SparseMatrix& coefs,
-                     const VectorXd& intercepts, double unit, Team& team) {
+VectorXd mean_test_losses(const Table& table, const Fold& fold, const SparseMatrix& coefs,
+                          const VectorXd& intercepts, Team& team, const RowLosses& losses_of) {
   // Each piece of a sparse table takes a pass over the columns in use.
   constexpr Index kRowsTogether = 1024;
   const Index together = std::max(kRowsTogether, table.sparse() != nullptr ? table.rows() / 16 : 0);
   const UsedCoefficients used(coefs, intercepts);
   const Range all{0, size_of(fold.test_rows)};
-  VectorXd errors = VectorXd::Zero(coefs.cols());
-  MatrixXd observed;
+  VectorXd sums;
   for (Index piece = 0; piece < all.pieces(together); ++piece) {
     team.poll();
     const Range some = all.piece(piece, together);
     const Indices rows = slice_of(fold.test_rows, some);
-    const MatrixXd predicted = table.sparse() != nullptr ? used.predict(*table.sparse(), rows)
-                                                         : used.predict(table.x(), rows);
-    gather(table.y(), rows, {target}, observed);
-    for (Index k = 0; k < errors.size(); ++k) {
-      errors[k] += ((observed.col(0) - predicted.col(k)) * unit)
-                       .cwiseAbs2()
-                       .dot(fold.test_weights.segment(some.first, some.size));
-    }
+    const MatrixXd losses =
+        losses_of(rows, table.sparse() != nullptr ? used.predict(*table.sparse(), rows)
+                                                  : used.predict(table.x(), rows));
+    if (piece == 0) sums.setZero(losses.cols());
+    for (Index k = 0; k < sums.size(); ++k)
+      sums[k] += losses.col(k).dot(fold.test_weights.segment(some.first, some.size));
   }
-  return errors / fold.test_weights.sum();
+  return sums / fold.test_weights.sum();
+}
+
+VectorXd test_errors(const Table& table, const Fold& fold, Index target, const SparseMatrix& coefs,
+                     const VectorXd& intercepts, double unit, Team& team) {
+  MatrixXd observed;
+  return mean_test_losses(
+      table, fold, coefs, intercepts, team, [&](const Indices& rows, MatrixXd predicted) {
+        gather(table.y(), rows, {target}, observed);
+        predicted = ((predicted.colwise() - observed.col(0)) * unit).cwiseAbs2();
+        return predicted;
+      });
 }
 
 // The residuals are the packed [1 X y] times a combination c, so their squares add up to c' sums c.

@@ -2,12 +2,20 @@
 // times `unit`, a power of two that keeps its squares in range.
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "data/scaling.h"
 #include "models/folds.h"
 
 namespace snapline::internal {
+
+/// Takes some rows and their predictions to their losses, with a column for each fit.
+using RowLosses = std::function<MatrixXd(const Indices&, MatrixXd)>;
+
+/// The weighted mean of each fit's losses over a fold's test rows.
+VectorXd mean_test_losses(const Table& table, const Fold& fold, const SparseMatrix& coefs,
+                          const VectorXd& intercepts, Team& team, const RowLosses& losses_of);
 
 VectorXd test_errors(const Table& table, const Fold& fold, Index target, const SparseMatrix& coefs,
                      const VectorXd& intercepts, double unit, Team& team);

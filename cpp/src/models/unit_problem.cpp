@@ -2,44 +2,21 @@
 
 #include <algorithm>
 #include <cmath>
-#include <limits>
 #include <utility>
 
 #include "data/checks.h"
-#include "data/sparse.h"
 #include "models/common.h"
 
 namespace snapline::internal {
 
-bool is_tall(const Table& table) {
-  constexpr Index kRowsPerColumn = 2;
-  const Index p = table.predictors();
-  if (table.rows() < kRowsPerColumn * p) return false;
-  return table.sparse() == nullptr ||
-         (p <= kMaxSparseMoments && p * p <= 8 * table.sparse()->nonZeros());
-}
-
 void require_valid(const L1Options& options, const Table& table) {
   require_stopping_rule(options.tol, options.max_iter);
-  if (!options.penalty_factor) return;
-  const VectorXd& factors = *options.penalty_factor;
-  require_length("penalty_factor", factors.size(), table.predictors());
-  for (Index j = 0; j < factors.size(); ++j) {
-    if (std::isfinite(factors[j]) && factors[j] >= 0) continue;
-    throw InvalidInput(
-        "penalty_factor",
-        text("must be finite and at least 0, but is ", factors[j], " for column ", j, "."),
-        InvalidInput::kNowhere, j);
-  }
-}
-
-void require_l1_ratio(double l1_ratio) {
-  require(l1_ratio >= 0 && l1_ratio <= 1, "l1_ratio", "be from 0 to 1", l1_ratio);
+  require_penalty_factor(options.penalty_factor, table);
 }
 
 UnitProblem::UnitProblem(const Table& table, const L1Options& options, const RidgePenalty& ridge,
                          Index max_chosen, Team& team)
-    : scaling_(table, ridge.root(), options.standardize),
+    : UnitColumns({table, ridge.root(), options.standardize}, options.penalty_factor),
       options_(&options),
       team_(&team),
       max_chosen_(max_chosen) {
@@ -56,19 +33,12 @@ UnitProblem::UnitProblem(const Table& table, const L1Options& options, const Rid
 
 UnitProblem::UnitProblem(Scaling scaling, const Moments& moments, const L1Options& options,
                          Team& team)
-    : scaling_(std::move(scaling)),
+    : UnitColumns(std::move(scaling), options.penalty_factor),
       options_(&options),
       team_(&team),
       max_chosen_(table().predictors()) {
   choose_factors({});
   keep_gram(moments);
-}
-
-void UnitProblem::choose_factors(const RidgePenalty& ridge) {
-  constexpr double kMaxCurvature = 1e100;
-  VectorXd l2 = ridge.packed(scaling_) / kMaxCurvature;
-  if (options_->penalty_factor) l2.array() *= options_->penalty_factor->array();
-  factors_ = reciprocals((scaling_.norm().head(l2.size()).cwiseAbs2() + l2).cwiseSqrt());
 }
 
 void UnitProblem::keep_gram(const Moments& moments) {
@@ -114,38 +84,9 @@ std::unique_ptr<RowRegression> UnitProblem::row_regression(Index target, Team& t
 }
 
 Penalty UnitProblem::penalty(Index target, double l1_alpha, const RidgePenalty& ridge) const {
-  const Index p = factors_.size();
-  // The power of two is kept apart, since the product may be out of range until the end.
-  int exponent = 0;
-  const double fraction = std::frexp(l1_alpha, &exponent) * table().weight_sum() / spread(target);
-  exponent += scaling_.exponent(p + target);
-  const double plain = std::ldexp(fraction, exponent);
-  const double root = ridge.root();
-
-  Penalty result{VectorXd(p), VectorXd(p), options_->positive};
-  for (Index j = 0; j < p; ++j) {
-    const double unit = scaling_.units()[j] * factors_[j];
-    const double weight = penalty_factor(j) * unit;
-    const double l1 =
-        std::isnormal(plain) ? plain * weight : std::ldexp(fraction * weight, exponent);
-    result.l1[j] = factors_[j] > 0 ? std::min(l1, Penalty::kHuge) : 1;
-    result.l2[j] = std::min(root * weight * root * unit, Penalty::kHuge);
-  }
+  Penalty result = penalty_for(size_of_target(target), l1_alpha, ridge);
+  result.positive = options_->positive;
   return result;
-}
-
-double UnitProblem::natural_alpha(Index target) const {
-  double least = std::numeric_limits<double>::infinity();
-  for (Index j = 0; j < factors_.size(); ++j) {
-    const double weight = penalty_factor(j) * scaling_.units()[j] * factors_[j];
-    if (weight > 0) least = std::min(least, weight);
-  }
-  if (std::isinf(least)) return 1;
-  int exponent = 0;
-  const double fraction = spread(target) / table().weight_sum() / std::frexp(least, &exponent);
-  const double alpha =
-      std::ldexp(fraction, -exponent - scaling_.exponent(factors_.size() + target));
-  return std::clamp(alpha, std::numeric_limits<double>::min(), std::numeric_limits<double>::max());
 }
 
 VectorXd UnitProblem::to_unit(Index target, const Eigen::Ref<const VectorXd>& coef) const {

@@ -16,6 +16,24 @@ class Loss {
     Index alphas = 0;
   };
 
+  /// One point of the last evaluation.
+  struct Candidate {
+    Index position;
+    double alpha;
+    double loss;
+    Eigen::Ref<const VectorXd> coef;
+    /// On all columns.
+    Eigen::Ref<const VectorXd> gradient;
+    /// The alpha below which a column that is not chosen would join.
+    double outside;
+  };
+
+  struct Standing {
+    /// How far a point is from the minimum on all columns, in the terms of the path's tolerance.
+    double gap = 0;
+    double objective = 0;
+  };
+
   Loss() = default;
   Loss(const Loss&) = delete;
   Loss(Loss&&) = delete;
@@ -44,9 +62,9 @@ class Loss {
   virtual void evaluate(const MatrixXd& coef, Eigen::Ref<MatrixXd> gradient, VectorXd& values) = 0;
   /// Large coefficients bring rounding errors into those gradients, but no more than this.
   [[nodiscard]] virtual double gradient_error_limit() const = 0;
-  /// What the loss adds to the duality gap at the last evaluation's point k, if the dual point is
-  /// its residual times `shrink`.
-  [[nodiscard]] virtual double gap_from_shrinking(Index k, double shrink) const = 0;
+  [[nodiscard]] virtual Standing assess(const Candidate& point) const = 0;
+  /// Those of the last evaluation's point k, unless centring has taken care of them.
+  [[nodiscard]] virtual VectorXd intercepts(Index /*k*/) const { return {}; }
 };
 
 }  // namespace snapline::internal

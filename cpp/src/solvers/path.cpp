@@ -76,43 +76,17 @@ double Path::outside_level(Index k, double rounding) {
   return level;
 }
 
-// The L2 penalty is taken as extra rows of a lasso, whose dual point is the residual, shrunk until
-// it is feasible. Written this way, the gap is a sum of terms that are each at least zero.
-// Optimality conditions that are met to rounding count as met.
 Path::Verdict Path::judge(Index k) {
-  const double alpha = alphas_[k];
-  const auto coef = coefs_.col(k);
-  const double rounding = gradient_rounding(1 + coef.lpNorm<1>());
+  const double rounding = gradient_rounding(1 + coefs_.col(k).lpNorm<1>());
   // A column that is left out could hide a large gain under a slight gradient.
   const double rounding_at_zero = std::min(rounding, loss_->gradient_error_limit());
   const double outside = outside_level(k, rounding_at_zero);
-
-  double shrink = outside > alpha ? alpha / outside : 1;
-  double aligned = 0;
-  double slack = 0;
-  double ridge = 0;
-  for (Index slot = 0; slot < coef.size(); ++slot) {
-    const Index j = loss_->chosen()[slot];
-    const double bound = alpha * penalty_->l1[j];
-    const double resistance = alpha * penalty_->l2[j] * coef[slot];
-    const double gradient = gradients_(j, k) - resistance;
-    const double pull = penalty_->pull(gradient);
-    if (pull > bound + (coef[slot] == 0 ? rounding_at_zero : rounding))
-      shrink = std::min(shrink, bound / pull);
-    if (coef[slot] == 0) continue;
-    const double shortfall = bound - (coef[slot] > 0 ? gradient : -gradient);
-    const double counted = std::abs(shortfall) > rounding ? shortfall : 0;
-    slack += counted * std::abs(coef[slot]);
-    aligned += (bound - counted) * std::abs(coef[slot]);
-    ridge += resistance * coef[slot] / 2;
-  }
-  const double gap = slack + (1 - shrink) * (aligned + (1 - shrink) * ridge) +
-                     loss_->gap_from_shrinking(k, shrink);
+  const Loss::Standing standing =
+      loss_->assess({k, alphas_[k], values_[k], coefs_.col(k), gradients_.col(k), outside});
   // With gradients that accurate, a column is worth a try even if it would pass as rounding.
   const double level =
       rounding_at_zero < rounding ? outside_level(k, gradient_rounding(1)) : outside;
-  return {std::max(gap, 0.0) / loss_->null_value(), values_[k] + slack + aligned + ridge,
-          level > (1 + tol_) * alpha};
+  return {standing, level > (1 + tol_) * alphas_[k]};
 }
 
 PathPoint Path::point(Index k, const Verdict& verdict, const Budget& budget) const {
@@ -121,7 +95,8 @@ PathPoint Path::point(Index k, const Verdict& verdict, const Budget& budget) con
   std::sort(slots.begin(), slots.end(), [&](Index a, Index b) { return chosen[a] < chosen[b]; });
   VectorXd coef = coefs_.col(k)(at(slots));
   for (Index& slot : slots) slot = chosen[slot];
-  return {std::move(slots), std::move(coef), values_[k], verdict.gap, budget.spent()};
+  return {std::move(slots), std::move(coef), values_[k],
+          verdict.gap,      budget.spent(),  loss_->intercepts(k)};
 }
 
 /// The highest level that each column is expected to reach during these alphas, in terms of the

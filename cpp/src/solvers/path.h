@@ -13,9 +13,10 @@ struct PathPoint {
   Indices support;
   VectorXd coef;
   double loss = 0;
-  /// The duality gap on all columns, as a share of the loss at zero.
+  /// As the loss measures it.
   double gap = 0;
   Index iterations = 0;
+  VectorXd intercepts{};
 };
 
 /// Minimises a loss plus its penalty at one alpha after another. It solves a batch of alphas on the
@@ -39,9 +40,7 @@ class Path {
       const VectorXd& alphas, Index max_support = std::numeric_limits<Index>::max());
 
  private:
-  struct Verdict {
-    double gap = 0;
-    double objective = 0;
+  struct Verdict : Loss::Standing {
     bool has_violator = false;
   };
 

@@ -157,15 +157,45 @@ bool SquaredLoss::try_harder() {
 
 void SquaredLoss::evaluate(const MatrixXd& coef, Eigen::Ref<MatrixXd> gradient, VectorXd& values) {
   if (residuals_.size() > 0) {
-    regression_->rows(*team_).evaluate_residuals(residuals_, gradient, rss_, *team_);
+    regression_->rows(*team_).evaluate_residuals(residuals_, gradient, values, *team_);
   } else {
     // Only a start that the user gave can be so large without having its residuals kept.
     if (coef.size() > 0 && coef.col(0).lpNorm<1>() > kCancellingNorm) regression_->rows(*team_);
-    regression_->evaluate(coef, gradient, rss_, *team_);
+    regression_->evaluate(coef, gradient, values, *team_);
   }
   error_limit_ = residuals_.size() > 0 ? kKeptResidualError : 1;
   residuals_.resize(0, 0);
-  values = rss_ / 2;
+  values /= 2;
+}
+
+// The L2 penalty is taken as extra rows of a lasso, whose dual point is the residual, shrunk until
+// it is feasible. Written this way, the gap is a sum of terms that are each at least zero.
+// Optimality conditions that are met to rounding count as met.
+Loss::Standing SquaredLoss::assess(const Candidate& point) const {
+  const auto& [position, alpha, loss, coef, gradients, outside] = point;
+  const double rounding = gradient_rounding(1 + coef.lpNorm<1>());
+  const double rounding_at_zero = std::min(rounding, error_limit_);
+  double shrink = outside > alpha ? alpha / outside : 1;
+  double aligned = 0;
+  double slack = 0;
+  double ridge = 0;
+  for (Index slot = 0; slot < coef.size(); ++slot) {
+    const Index j = chosen()[slot];
+    const double bound = alpha * penalty_.l1[j];
+    const double resistance = alpha * penalty_.l2[j] * coef[slot];
+    const double gradient = gradients[j] - resistance;
+    const double pull = penalty_.pull(gradient);
+    if (pull > bound + (coef[slot] == 0 ? rounding_at_zero : rounding))
+      shrink = std::min(shrink, bound / pull);
+    if (coef[slot] == 0) continue;
+    const double shortfall = bound - (coef[slot] > 0 ? gradient : -gradient);
+    const double counted = std::abs(shortfall) > rounding ? shortfall : 0;
+    slack += counted * std::abs(coef[slot]);
+    aligned += (bound - counted) * std::abs(coef[slot]);
+    ridge += resistance * coef[slot] / 2;
+  }
+  const double gap = slack + (1 - shrink) * (aligned + (1 - shrink) * (ridge + loss));
+  return {std::max(gap, 0.0) / null_value(), loss + slack + aligned + ridge};
 }
 
 }  // namespace snapline::internal

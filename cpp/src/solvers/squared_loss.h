@@ -29,9 +29,8 @@ class SquaredLoss : public Loss {
 
   void evaluate(const MatrixXd& coef, Eigen::Ref<MatrixXd> gradient, VectorXd& values) override;
   [[nodiscard]] double gradient_error_limit() const override { return error_limit_; }
-  [[nodiscard]] double gap_from_shrinking(Index k, double shrink) const override {
-    return (1 - shrink) * (1 - shrink) * rss_[k] / 2;
-  }
+  /// The gap is the duality gap, as a share of the loss at zero.
+  [[nodiscard]] Standing assess(const Candidate& point) const override;
 
  private:
   MatrixXd minimise_on_dual(VectorXd coef, const VectorXd& alphas, Budget* budgets);
@@ -46,7 +45,6 @@ class SquaredLoss : public Loss {
   Index capacity_;
   /// Those that the last `minimise` kept, if any, until they are evaluated.
   MatrixXd residuals_;
-  VectorXd rss_;
   double error_limit_ = 1;
 
   std::unique_ptr<ExactSolver> exact_;

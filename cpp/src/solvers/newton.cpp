@@ -1,0 +1,178 @@
+#include "solvers/newton.h"
+
+#include <limits>
+#include <vector>
+
+namespace snapline::internal {
+namespace {
+
+constexpr std::size_t kMaxSecants = 30;
+// The relative error of a loss, under which a line search can tell nothing.
+constexpr double kLossRounding = 1e-14;
+// Exact steps whose gains are this small, and have stopped falling, are rounding errors.
+constexpr double kSettledGain = 1e-7;
+constexpr int kMaxIdleSteps = 4;
+// Where the loss is nearly straight, a step is cut to this many times the coefficients.
+constexpr double kMaxGrowth = 8;
+
+/// The fall of the objective if the loss were straight, without the cancellation in a difference.
+double gain_of(const VectorXd& coef, const VectorXd& step, const VectorXd& gradient,
+               const Penalty& penalty) {
+  double gain = 0;
+  for (Index j = 0; j < coef.size(); ++j) {
+    const double side = std::copysign(1.0, coef[j] + step[j]);
+    gain += (gradient[j] - penalty.l2[j] * coef[j] - penalty.l1[j] * side) * step[j] +
+            penalty.l1[j] * (std::abs(coef[j]) - side * coef[j]);
+  }
+  return gain;
+}
+
+}  // namespace
+
+Ties ties_between(Index outputs, const Penalty& penalty) {
+  if (outputs == 1) return {};
+  const Index width = penalty.l1.size() / outputs;
+  Ties ties(outputs, (penalty.l1.head(width).array() == 0).count());
+  for (Index j = 0, count = 0; j < width; ++j) {
+    if (penalty.l1[j] != 0) continue;
+    for (Index k = 0; k < outputs; ++k) ties(k, count) = k * width + j;
+    ++count;
+  }
+  return ties;
+}
+
+void Newton::adopt(Expansion expansion) {
+  here_ = std::move(expansion);
+  is_fresh_ = here_.curvature != nullptr;
+  age_ = is_fresh_ ? 0 : age_ + 1;
+  if (!is_fresh_) return;
+  curvature_ = std::move(here_.curvature);
+  secants_.clear();
+}
+
+VectorXd Newton::by_secants(const VectorXd& coef, const Penalty& penalty) {
+  VectorXd result = imbalance_of(coef, here_.gradient, penalty);
+  std::vector<double> shares(secants_.size());
+  for (std::size_t k = secants_.size(); k-- > 0;) {
+    shares[k] = secants_[k].step.dot(result) / secants_[k].product;
+    result -= shares[k] * secants_[k].fall;
+  }
+  const Secant& last = secants_.back();
+  const double stretch = last.product / last.fall.dot(curvature_->solve(coef, penalty, last.fall));
+  result = stretch * curvature_->solve(coef, penalty, result);
+  for (std::size_t k = 0; k < secants_.size(); ++k) {
+    result += (shares[k] - secants_[k].fall.dot(result) / secants_[k].product) * secants_[k].step;
+  }
+  return result;
+}
+
+VectorXd Newton::propose(const VectorXd& coef, const Penalty& penalty, Aim aim) {
+  VectorXd step = curvature_->step(coef, here_.gradient, penalty, aim);
+  if (!keeps_signs(coef, step, penalty)) secants_.clear();
+  if (!secants_.empty()) {
+    VectorXd better = by_secants(coef, penalty);
+    if (better.allFinite() && keeps_signs(coef, better, penalty)) step = std::move(better);
+  }
+  for (const auto& tied : ties_.colwise()) step(tied).array() -= step(tied).mean();
+  return step;
+}
+
+// Before it pays for a dear curvature, it spends a part of that on seeing how it does without.
+bool Newton::wants_curvature(double size, double rate, double tol) const {
+  constexpr double kStepsAfterwards = 2;
+  constexpr double kTrialShare = 0.25;
+  const double cost = objective_->curvature_cost();
+  if (cost == 0) return true;
+  if (ends_with_curvature && size * rate <= tol) return true;
+  const double steps_left =
+      std::log(std::max(tol, kEpsilon) / size) / std::log(std::min(rate, 0.99));
+  return steps_left > cost + kStepsAfterwards &&
+         static_cast<double>(age_ + 1) >= kTrialShare * cost;
+}
+
+bool Newton::search(VectorXd& coef, const VectorXd& step, const Penalty& penalty, double gain,
+                    bool with_curvature) {
+  constexpr int kMaxTrials = 40;
+  constexpr double kKeptGain = 1e-3;
+  const double objective = here_.loss + penalty.value(coef);
+  const double longest = kMaxGrowth * (1 + coef.lpNorm<Eigen::Infinity>());
+  double length = std::min(1.0, longest / step.lpNorm<Eigen::Infinity>());
+  for (int trial = 0; trial < kMaxTrials; ++trial) {
+    VectorXd reached = coef + length * step;
+    Expansion there = objective_->expand(reached, with_curvature);
+    const double fall = objective - there.loss - penalty.value(reached);
+    if (fall + kLossRounding * objective >= kKeptGain * length * gain) {
+      if (!keeps_signs(coef, length * step, penalty)) {
+        secants_.clear();
+      } else if (!there.curvature) {
+        Secant secant{length * step, here_.gradient - there.gradient, 0};
+        secant.fall += penalty.l2.cwiseProduct(secant.step);
+        secant.product = secant.step.dot(secant.fall);
+        if (secant.product > 0) secants_.push_back(std::move(secant));
+        if (secants_.size() > kMaxSecants) secants_.pop_front();
+      }
+      coef = std::move(reached);
+      adopt(std::move(there));
+      return true;
+    }
+    ++age_;
+    const double by_parabola = length * gain / (length * gain - fall) / 2;
+    length *= by_parabola > 0.1 ? std::min(by_parabola, 0.5) : 0.1;
+    with_curvature = with_curvature && objective_->curvature_cost() == 0;
+  }
+  return false;
+}
+
+Newton::Outcome Newton::minimise(VectorXd& coef, const Penalty& penalty, double tol, Budget& budget,
+                                 Expansion first) {
+  constexpr double kUnknown = std::numeric_limits<double>::infinity();
+  secants_.clear();
+  const bool needs_curvature = !curvature_ || objective_->curvature_cost() == 0;
+  const bool has_first = first.gradient.size() > 0 && (first.curvature || !needs_curvature);
+  adopt(has_first ? std::move(first) : objective_->expand(coef, needs_curvature));
+
+  Outcome outcome{here_.loss, kUnknown};
+  // Of the first step on this curvature, and of the exact steps before.
+  double first_size = kUnknown;
+  double steps_since = 0;
+  double least_gain = kUnknown;
+  double last_length = kUnknown;
+  for (int idle_steps = 0; budget.spend();) {
+    const double unit = std::sqrt(here_.loss + penalty.value(coef));
+    const VectorXd step = propose(coef, penalty, {unit, tol * unit / 4});
+    const double gain = gain_of(coef, step, here_.gradient, penalty);
+    const double relative_gain = gain > 0 ? std::sqrt(gain) / unit : 0;
+    const double change = (step.array() / coef.array().abs().max(1.0)).abs().maxCoeff();
+    const double size = outcome.last_step = std::max(relative_gain, change);
+    if (size <= tol && (is_fresh_ || !ends_with_curvature)) {
+      coef += step;
+      return {here_.loss - here_.gradient.dot(step), size, true};
+    }
+
+    if (is_fresh_) {
+      const double length = step.lpNorm<Eigen::Infinity>();
+      if (length > std::exchange(last_length, length) / 2 && on_creeping) on_creeping(coef, step);
+      const bool is_idle = relative_gain <= kSettledGain && !(relative_gain < 0.9 * least_gain);
+      idle_steps = is_idle ? idle_steps + 1 : 0;
+      least_gain = std::min(least_gain, relative_gain);
+      if (idle_steps >= kMaxIdleSteps) return {here_.loss, size, true};
+    }
+    if (is_fresh_ || first_size == kUnknown) {
+      first_size = size;
+      steps_since = 0;
+    }
+    const double rate = steps_since > 0 ? std::pow(size / first_size, 1 / steps_since)
+                                        : std::min(is_fresh_ ? 2 * size : 0.1, 0.9);
+    ++steps_since;
+
+    const bool was_fresh = is_fresh_;
+    if (!search(coef, step, penalty, gain, wants_curvature(size, rate, tol))) {
+      if (was_fresh) return {here_.loss, size, relative_gain <= kSettledGain};
+      adopt(objective_->expand(coef, true));
+    }
+    outcome.loss = here_.loss;
+  }
+  return outcome;
+}
+
+}  // namespace snapline::internal

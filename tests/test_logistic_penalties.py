@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import LogisticRegression
-from sklearn.metrics import log_loss
 from sklearn.model_selection import GroupKFold, StratifiedKFold
 
 import snapline as sl
@@ -212,7 +211,8 @@ def test_cross_validation_is_refitting_on_stratified_folds(shape, classes, multi
         own = options | {"sample_weight": weights[train], "offset": offset[train]}
         path = sl.logistic_path(X[train], y[train], alphas=fit.alphas, **own)
         chances = path.predict_proba(X[test], offset=offset[test]).swapaxes(0, 1)
-        errors.append([log_loss(y[test], each, sample_weight=weights[test]) for each in chances])
+        losses = -np.log(chances[:, np.arange(len(test)), y[test]])
+        errors.append(np.average(losses, axis=1, weights=weights[test]))
     assert_allclose(fit.cv_mean, np.mean(errors, axis=0), 1e-4)
     assert_allclose(fit.cv_se, np.std(errors, axis=0, ddof=1) / 2, 1e-3)
     assert fit.alpha == fit.alphas[fit.cv_mean.argmin()]

@@ -58,9 +58,9 @@ def test_weights_penalties_and_no_intercept(options, rng):
     assert excess(X, y, 300, 1e-30 * rng.integers(3, size=len(y)) * (1 + y), **options) < 0.01
 
 
-@pytest.mark.parametrize(("columns", "density"), [(20, 0.2), (300, None), (3000, 0.003)])
+@pytest.mark.parametrize(("columns", "density"), [(20, 0.2), (300, None), (1000, 0.01)])
 def test_many_or_sparse_columns(columns, density):
-    X, y = classification(50_000, columns, density=density)
+    X, y = classification(200 * columns + 10_000, columns, density=density)
     assert excess(X, y, 2000, alpha=1e-4) < 0.01
 
 

@@ -14,6 +14,7 @@ function(snapline_add_core target)
   set(sources
       data/checks.cpp
       data/classes.cpp
+      data/column_view.cpp
       data/dense_regression.cpp
       data/design.cpp
       data/logistic_moments.cpp

@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "kernels/sparse_columns.h"
+#include "kernels/team.h"
 
 namespace snapline::internal {
 
@@ -29,14 +30,20 @@ struct ColumnView {
     }
   }
 
-  /// Writes each entry times the factor of its row, and returns that column.
-  ColumnView times(const double* factors, double* target) const {
+  /// The same with each entry times the weight of its row.
+  void add_to(double factor, const double* weights, double* vector) const {
     if (rows == nullptr) {
-      VectorXd::Map(target, size) = entries().cwiseProduct(VectorXd::Map(factors, size));
+      VectorXd::Map(vector, size) += factor * entries().cwiseProduct(VectorXd::Map(weights, size));
     } else {
-      for (Index k = 0; k < size; ++k) target[k] = values[k] * factors[rows[k]];
+      for (Index k = 0; k < size; ++k) vector[rows[k]] += factor * values[k] * weights[rows[k]];
     }
-    return {target, rows, size};
+  }
+
+  [[nodiscard]] double squares(const double* weights) const {
+    if (rows == nullptr) return entries().cwiseAbs2().dot(VectorXd::Map(weights, size));
+    double sum = 0;
+    for (Index k = 0; k < size; ++k) sum += values[k] * values[k] * weights[rows[k]];
+    return sum;
   }
 };
 
@@ -49,26 +56,12 @@ struct ColumnRuns {
   Index depth = 0;
 
   /// Each run times its coefficients.
-  void times(const VectorXd& coef, MatrixXd& result) const {
-    result.setZero(depth, size_of(runs));
-    for (Index k = 0; k < size_of(runs); ++k) {
-      for (Index j = runs[k].first; j < runs[k].end(); ++j) {
-        if (coef[j] != 0) columns[j].add_to(coef[j], &result(0, k));
-      }
-    }
-  }
-
+  void times(const VectorXd& coef, MatrixXd& result, Team& team) const;
   /// Each column times its run's vector, and zero where `wanted` is.
-  [[nodiscard]] VectorXd transpose_times(const MatrixXd& vectors,
-                                         const VectorXd* wanted = nullptr) const {
-    VectorXd result(size_of(columns));
-    for (Index k = 0; k < size_of(runs); ++k) {
-      for (Index j = runs[k].first; j < runs[k].end(); ++j) {
-        result[j] = wanted == nullptr || (*wanted)[j] != 0 ? columns[j].dot(&vectors(0, k)) : 0;
-      }
-    }
-    return result;
-  }
+  [[nodiscard]] VectorXd transpose_times(const MatrixXd& vectors, Team& team,
+                                         const VectorXd* wanted = nullptr) const;
+  /// The sum of each column's squares, with its run's weights.
+  [[nodiscard]] VectorXd squares(const MatrixXd& weights, Team& team) const;
 };
 
 }  // namespace snapline::internal

@@ -1,8 +1,7 @@
 #include "data/scored_rows.h"
 
-#include <limits>
+#include <utility>
 
-#include "data/checks.h"
 #include "data/design.h"
 #include "kernels/logit.h"
 
@@ -46,24 +45,25 @@ double ScoredRows::apply(MatrixXd& scores, MatrixXd& curvature, Team& team) cons
   return losses.sum();
 }
 
-RowCurvatures::RowCurvatures(const MatrixXd& curvature) {
+RowCurvatures::RowCurvatures(MatrixXd curvature) : diagonal(std::move(curvature)) {
   // Near 1, a chance has no digits of its complement. This much more curvature covers them.
   constexpr double kLostDigits = 1e-13;
-  if (curvature.cols() == 1) {
-    roots = curvature.cwiseSqrt();
-    return;
-  }
-  const auto chances = curvature.array();
-  links = (chances / (1 + kLostDigits - chances)).sqrt();
-  roots = links.array() * (1 + kLostDigits - chances);
+  if (diagonal.cols() == 1) return;
+  chances = diagonal;
+  diagonal.array() *= 1 + kLostDigits - chances.array();
 }
 
-void RowCurvatures::couple(MatrixXd& values) const {
-  if (links.size() == 0) return;
+void RowCurvatures::apply(MatrixXd& values) const {
+  if (chances.size() == 0) {
+    values.array() *= diagonal.array();
+    return;
+  }
   VectorXd total = VectorXd::Zero(values.rows());
-  for (Index k = 0; k < values.cols(); ++k) total += links.col(k).cwiseProduct(values.col(k));
+  for (Index k = 0; k < values.cols(); ++k) total += chances.col(k).cwiseProduct(values.col(k));
   for (Index k = 0; k < values.cols(); ++k) {
-    values.col(k) -= links.col(k).cwiseProduct(total - links.col(k).cwiseProduct(values.col(k)));
+    auto own = values.col(k).array();
+    const auto chance = chances.col(k).array();
+    own = diagonal.col(k).array() * own - chance * (total.array() - chance * own);
   }
 }
 

@@ -28,16 +28,17 @@ class ScoredRows {
   MatrixXd offsets_;
 };
 
-/// Each row's part of a Hessian, as D (I + diag(links^2) - links links') D with D = diag(roots).
-/// With one output there are no links.
+/// Each row's part of a Hessian: a matrix over the outputs with this diagonal, and off it minus the
+/// products of the chances. With one output there are no chances.
 struct RowCurvatures {
-  explicit RowCurvatures(const MatrixXd& curvature);
+  /// From what `ScoredRows::apply` gave.
+  explicit RowCurvatures(MatrixXd curvature);
 
-  /// Multiplies each row by the matrix in the middle.
-  void couple(MatrixXd& values) const;
+  /// Multiplies each row by its matrix.
+  void apply(MatrixXd& values) const;
 
-  MatrixXd roots;
-  MatrixXd links;
+  MatrixXd diagonal;
+  MatrixXd chances;
 };
 
 }  // namespace snapline::internal

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "data/blocks.h"
 #include "data/sparse.h"
 #include "kernels/sparse_columns.h"
 
@@ -55,23 +56,27 @@ SortedDesign::SortedDesign(const SparseDesign& design, bool has_intercept, Team&
 
   Eigen::VectorXi place(design.rows());
   for (int i = 0; i < place.size(); ++i) place[row_order_[i]] = i;
-  Eigen::VectorXi ends = rows_.starts;
   const double unit = 1 / std::sqrt(design.weight_sum());
-  for (int j = 0, next = 0; j < cols(); ++j) {
-    const auto add = [&](Index row, double value) {
-      const int own = columns_.indices[next] = place[row];
-      columns_.values[next++] = rows_.values[ends[own]] = value;
-      rows_.indices[ends[own]++] = j;
-    };
-    if (j % kShareCost == 0) team.poll();
-    if (j < ones) {
-      for (const Index row : row_order_) add(row, design.roots()[row] * unit);
-      continue;
+  const auto for_each_entry = [&](const auto& visit) {
+    for (Index i = 0; i < ones * design.rows(); ++i)
+      visit(static_cast<int>(i), 0, design.roots()[row_order_[i]] * unit);
+    for (auto j = static_cast<int>(ones); j < cols(); ++j) {
+      if (j % kShareCost == 0) team.poll();
+      for (SparseMatrix::InnerIterator entry(stored, column_order_[j] - ones); entry; ++entry)
+        visit(place[entry.row()], j, entry.value());
     }
-    for (SparseMatrix::InnerIterator entry(stored, column_order_[j] - ones); entry; ++entry)
-      add(entry.row(), entry.value());
-  }
-  squares_ = columns_.values.cwiseAbs2();
+  };
+  const double work = 16 * kPackWork * static_cast<double>(stored.nonZeros());
+  team.parallel_for(2, work, [&](Index task) {
+    Lines& lines = task == 0 ? rows_ : columns_;
+    Eigen::VectorXi ends = lines.starts;
+    for_each_entry([&](int row, int column, double value) {
+      const int next = ends[task == 0 ? row : column]++;
+      lines.indices[next] = task == 0 ? column : row;
+      lines.values[next] = value;
+    });
+    if (task == 1) squares_ = lines.values.cwiseAbs2();
+  });
 }
 
 void SortedDesign::Lines::multiply(const VectorXd& entries,

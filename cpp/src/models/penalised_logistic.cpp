@@ -111,10 +111,14 @@ std::vector<PathPoint> PenalisedLogistic::follow(Newton& newton, const Request& 
   Continuation known(std::move(start));
   std::vector<PathPoint> points;
   for (const double alpha : request.alphas) {
-    VectorXd coef = known.guess(alpha, penalty);
+    const Penalty own = penalty.on(all, alpha);
+    VectorXd coef = known.guess(alpha, own, [&](const VectorXd& guess) {
+      if (!points.empty()) first = newton.expand(guess);
+      return first.loss;
+    });
     Budget budget(settings_->max_iter, *team_);
-    const Newton::Outcome outcome = newton.minimise(coef, penalty.on(all, alpha), settings_->tol,
-                                                    budget, std::exchange(first, {}));
+    const Newton::Outcome outcome =
+        newton.minimise(coef, own, settings_->tol, budget, std::exchange(first, {}));
     const auto runs = MatrixXd::Map(coef.data(), coef.size() / outputs, outputs);
     MatrixXd in_order = runs;
     for (Index k = 0; k < outputs && !order.empty(); ++k) in_order.col(k)(at(order)) = runs.col(k);
@@ -123,7 +127,7 @@ std::vector<PathPoint> PenalisedLogistic::follow(Newton& newton, const Request& 
     point.loss = outcome.loss;
     point.gap = outcome.converged ? 0 : outcome.last_step;
     point.iterations = budget.spent();
-    known.add(alpha, std::move(coef));
+    known.add(alpha, std::move(coef), outcome.loss);
   }
   return points;
 }

@@ -19,8 +19,10 @@ struct Aim {
 
   /// The share of an imbalance that may be left. Far from the minimum, more work would be wasted.
   [[nodiscard]] double share_of(double imbalance) const {
-    constexpr double kLoosest = 0.3;
-    return std::min(kLoosest, std::max(std::sqrt(imbalance / unit) / 2, enough / imbalance));
+    constexpr double kFar = 0.3;
+    constexpr double kLoosest = 0.9;
+    return std::min(kLoosest,
+                    std::max(std::min(kFar, std::sqrt(imbalance / unit) / 2), enough / imbalance));
   }
 };
 
@@ -57,6 +59,7 @@ class DiagonalCurvature : public Curvature {
   /// For one step that is found by iteration. The next goes on from wherever it ends.
   static constexpr Index kMaxPasses = 1000;
 
+  [[nodiscard]] const VectorXd& diagonal() const { return diagonal_; }
   /// What `solve` multiplies each entry by.
   [[nodiscard]] VectorXd compliance(const VectorXd& coef, const Penalty& penalty) const;
 

@@ -10,13 +10,12 @@
 namespace snapline::internal {
 namespace {
 
-// Until a step has shown how many passes it takes.
-constexpr double kExpectedPasses = 40;
 // A Newton step includes the columns whose gradients are this share of their thresholds.
-constexpr double kNearShare = 0.95;
+constexpr double kNearShare = 0.93;
 // A guess this far off is first solved roughly, to learn which columns it takes.
 constexpr double kFarShare = 1.25;
-constexpr double kRoughly = 0.03;
+constexpr double kRoughly = 0.15;
+constexpr double kLessRoughly = 0.01;
 
 }  // namespace
 
@@ -34,7 +33,6 @@ LogisticLoss::LogisticLoss(const Response& response, const Design* dense,
       team_(&team),
       copies_(dense != nullptr ? predictors_ : 0),
       known_(null_model.intercept),
-      passes_(kExpectedPasses),
       intercepts_(null_model.intercept),
       losses_(VectorXd::Constant(1, null_loss_)) {
   rearrange({}, {});
@@ -47,7 +45,7 @@ Loss::Appetite LogisticLoss::appetite(Index support) const {
   constexpr Index kCheckedVectors = 12;
   const Index cols = penalty_.l1.size();
   // Sparse columns need no copy, and all of them take hardly longer to check than the support.
-  if (sparse_ != nullptr) return {cols, cols, 1};
+  if (sparse_ != nullptr || penalty_.l1.isZero(0)) return {cols, cols, 1};
   const auto least = std::max<Index>(32, static_cast<Index>(2 * std::sqrt(cols)));
   return {least, 2 * least + 2 * support, outputs_ == 1 ? kCheckedVectors : kCheckedVectors / 2};
 }
@@ -136,20 +134,20 @@ void LogisticLoss::rearrange(const Indices& kept, const Indices& added) {
     const Index position = runs_.runs[k].first + filled[k]++;
     order_[position] = entry;
     runs_.columns[position] = column_of(entry);
+    runs_.entries += runs_.columns[position].size;
   }
 }
 
 void LogisticLoss::measure(const VectorXd& point) {
-  runs_.times(point, residual_);
+  runs_.times(point, residual_, *team_);
   here_.loss = rows_.apply(residual_, of_rows_, *team_);
-  here_.gradient = runs_.transpose_times(residual_);
+  here_.gradient = runs_.transpose_times(residual_, *team_);
 }
 
 double LogisticLoss::solve(VectorXd& point, const Penalty& penalty, double tol, Budget& budget) {
   std::vector<bool> was_solved(point.size());
   bool is_final = false;
-  for (double shortfall = 0;;) {
-    measure(point);
+  for (double shortfall = 0, aim = -1;; measure(point)) {
     Indices active;
     bool has_newcomer = false;
     bool is_far = false;
@@ -163,17 +161,20 @@ double LogisticLoss::solve(VectorXd& point, const Penalty& penalty, double tol, 
     }
     if (active.empty() || (is_final && (!has_newcomer || shortfall > 0))) return shortfall;
 
+    aim = std::max(tol, is_far && aim != tol ? kRoughly : aim == kRoughly ? kLessRoughly : 0);
     const Penalty own = penalty.on(active, 1);
-    ColumnLikelihood likelihood(rows_, runs_of(active), passes_, *team_);
+    Indices names = active;
+    for (Index& name : names) name = order_[name] < ones() ? -1 : chosen_[order_[name] - ones()];
+    ColumnLikelihood likelihood(rows_, runs_of(active), std::move(names), experience_, *team_);
     VectorXd coef = point(at(active));
-    const Newton::Outcome outcome =
-        Newton(likelihood, ties_among(active, own))
-            .minimise(
-                coef, own, is_far ? std::max(tol, kRoughly) : tol, budget,
-                {here_.loss, here_.gradient(at(active)), likelihood.curvature_from(of_rows_)});
+    Expansion first{here_.loss, here_.gradient(at(active))};
+    std::unique_ptr<Curvature> recalled = likelihood.recall();
+    if (!recalled) first.curvature = likelihood.curvature_from(of_rows_);
+    const Newton::Outcome outcome = Newton(likelihood, ties_among(active, own), std::move(recalled))
+                                        .minimise(coef, own, aim, budget, std::move(first));
     point(at(active)) = coef;
     shortfall = outcome.converged ? 0 : outcome.last_step;
-    is_final = !is_far || !outcome.converged;
+    is_final = aim == tol || !outcome.converged;
     std::fill(was_solved.begin(), was_solved.end(), false);
     for (const Index j : active) was_solved[j] = true;
   }
@@ -191,9 +192,15 @@ MatrixXd LogisticLoss::minimise(const VectorXd& /*start*/, const VectorXd& alpha
   unit.l1.tail(slots) = penalty_.l1(at(chosen_));
   unit.l2.tail(slots) = penalty_.l2(at(chosen_));
 
+  const Indices entries = all_indices(ones() + slots);
+
   for (Index k = 0; k < alphas.size(); ++k) {
     const Penalty penalty = unit.on(order_, alphas[k]);
-    VectorXd point = known_.guess(alphas[k], unit);
+    VectorXd point =
+        known_.guess(alphas[k], unit.on(entries, alphas[k]), [&](const VectorXd& guess) {
+          measure(guess(at(order_)));
+          return here_.loss;
+        });
     VectorXd ordered = point(at(order_));
     const double tol = alphas[k] < Penalty::kHuge ? tol_ : kFirstPointShare * tol_;
     const double shortfall = solve(ordered, penalty, tol, budgets[k]);
@@ -203,7 +210,7 @@ MatrixXd LogisticLoss::minimise(const VectorXd& /*start*/, const VectorXd& alpha
     point(at(order_)) = ordered;
     intercepts_.col(k) = point.head(ones());
     result.col(k) = point.tail(slots);
-    known_.add(alphas[k], std::move(point), alphas.size());
+    known_.add(alphas[k], std::move(point), here_.loss, alphas.size());
   }
   return result;
 }

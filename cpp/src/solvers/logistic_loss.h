@@ -52,7 +52,8 @@ class LogisticLoss : public Loss {
   [[nodiscard]] Ties ties_among(const Indices& positions, const Penalty& penalty) const;
   void keep_copies();
 
-  /// These take a point in the order of the runs. Returns its gap.
+  /// These take a point in the order of the runs. `solve` starts from the one that was measured
+  /// last, and returns its gap.
   double solve(VectorXd& point, const Penalty& penalty, double tol, Budget& budget);
   void measure(const VectorXd& point);
 
@@ -73,7 +74,7 @@ class LogisticLoss : public Loss {
   /// Of a dense design's columns, those that are chosen.
   std::vector<VectorXd> copies_;
   Continuation known_;
-  double passes_;
+  ColumnLikelihood::Experience experience_;
 
   /// At the point that was measured last.
   Expansion here_;

@@ -73,7 +73,8 @@ VectorXd Newton::propose(const VectorXd& coef, const Penalty& penalty, Aim aim) 
     VectorXd better = by_secants(coef, penalty);
     if (better.allFinite() && keeps_signs(coef, better, penalty)) step = std::move(better);
   }
-  for (const auto& tied : ties_.colwise()) step(tied).array() -= step(tied).mean();
+  for (const auto& tied : ties_.colwise())
+    step(tied).array() -= step(tied).mean() + coef(tied).mean();
   return step;
 }
 
@@ -99,9 +100,10 @@ bool Newton::search(VectorXd& coef, const VectorXd& step, const Penalty& penalty
   double length = std::min(1.0, longest / step.lpNorm<Eigen::Infinity>());
   for (int trial = 0; trial < kMaxTrials; ++trial) {
     VectorXd reached = coef + length * step;
-    Expansion there = objective_->expand(reached, with_curvature);
+    Expansion there = objective_->expand(reached, with_curvature && trial == 0);
     const double fall = objective - there.loss - penalty.value(reached);
     if (fall + kLossRounding * objective >= kKeptGain * length * gain) {
+      if (with_curvature && trial > 0) there = objective_->expand(reached, true);
       if (!keeps_signs(coef, length * step, penalty)) {
         secants_.clear();
       } else if (!there.curvature) {
@@ -118,7 +120,6 @@ bool Newton::search(VectorXd& coef, const VectorXd& step, const Penalty& penalty
     ++age_;
     const double by_parabola = length * gain / (length * gain - fall) / 2;
     length *= by_parabola > 0.1 ? std::min(by_parabola, 0.5) : 0.1;
-    with_curvature = with_curvature && objective_->curvature_cost() == 0;
   }
   return false;
 }
@@ -127,9 +128,8 @@ Newton::Outcome Newton::minimise(VectorXd& coef, const Penalty& penalty, double 
                                  Expansion first) {
   constexpr double kUnknown = std::numeric_limits<double>::infinity();
   secants_.clear();
-  const bool needs_curvature = !curvature_ || objective_->curvature_cost() == 0;
-  const bool has_first = first.gradient.size() > 0 && (first.curvature || !needs_curvature);
-  adopt(has_first ? std::move(first) : objective_->expand(coef, needs_curvature));
+  const bool has_first = first.gradient.size() > 0 && (first.curvature || !needs_curvature());
+  adopt(has_first ? std::move(first) : expand(coef));
 
   Outcome outcome{here_.loss, kUnknown};
   // Of the first step on this curvature, and of the exact steps before.

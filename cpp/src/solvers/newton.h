@@ -31,7 +31,7 @@ class Objective {
 };
 
 /// Each column lists coefficients that can all grow alike without changing the loss, as those of
-/// one predictor can in a multinomial model. Their sums are kept as they start.
+/// one predictor can in a multinomial model. Their sums are held at zero.
 using Ties = Eigen::Matrix<Index, Eigen::Dynamic, Eigen::Dynamic>;
 
 /// The ties of `outputs` equal runs of coefficients, of those that have no L1 penalty.
@@ -57,6 +57,11 @@ class Newton {
   Outcome minimise(VectorXd& coef, const Penalty& penalty, double tol, Budget& budget,
                    Expansion first = {});
 
+  /// With a curvature if `minimise` could not start without one.
+  [[nodiscard]] Expansion expand(const VectorXd& coef) {
+    return objective_->expand(coef, needs_curvature());
+  }
+
   /// Null until there is one.
   [[nodiscard]] const Curvature* curvature() const { return curvature_.get(); }
   [[nodiscard]] std::unique_ptr<Curvature> release_curvature() { return std::move(curvature_); }
@@ -75,6 +80,9 @@ class Newton {
     double product;
   };
 
+  [[nodiscard]] bool needs_curvature() const {
+    return !curvature_ || objective_->curvature_cost() == 0;
+  }
   void adopt(Expansion expansion);
   [[nodiscard]] VectorXd propose(const VectorXd& coef, const Penalty& penalty, Aim aim);
   [[nodiscard]] VectorXd by_secants(const VectorXd& coef, const Penalty& penalty);

@@ -6,7 +6,7 @@ namespace {
 class ProductCurvature : public DiagonalCurvature {
  public:
   ProductCurvature(const SortedDesign& design, RowCurvatures rows, Team& team)
-      : DiagonalCurvature(design.squares_times(rows.roots.cwiseAbs2(), team)),
+      : DiagonalCurvature(design.squares_times(rows.diagonal, team)),
         design_(&design),
         rows_(std::move(rows)),
         team_(&team) {}
@@ -18,9 +18,7 @@ class ProductCurvature : public DiagonalCurvature {
     MatrixXd scores;
     const auto multiply = [&](const VectorXd& direction, VectorXd& product) {
       design_->times(direction, scores, *team_);
-      scores.array() *= rows_.roots.array();
-      rows_.couple(scores);
-      scores.array() *= rows_.roots.array();
+      rows_.apply(scores);
       design_->transpose_times(scores, product, *team_);
       product += penalty.l2.cwiseProduct(direction);
     };
@@ -43,7 +41,8 @@ Expansion SparseLikelihood::expand(const VectorXd& coef, bool with_curvature) {
   Expansion result{rows_.apply(scores_, of_rows, *team_), {}};
   design_->transpose_times(scores_, result.gradient, *team_);
   if (with_curvature)
-    result.curvature = std::make_unique<ProductCurvature>(*design_, RowCurvatures(of_rows), *team_);
+    result.curvature =
+        std::make_unique<ProductCurvature>(*design_, RowCurvatures(std::move(of_rows)), *team_);
   return result;
 }
 

@@ -28,6 +28,17 @@ def labelled(rows, columns, classes):
     return correlated(rows, columns)[0] + rng.normal(0, 0.3, (classes, columns))[labels], labels
 
 
+def drawn(rows, columns, classes, true_columns=None):
+    """The same columns, with labels from a logistic model of that signal-to-noise ratio."""
+    X, rng = correlated(rows, columns)[0], np.random.default_rng(1)
+    coef = rng.standard_normal((columns, classes))
+    if true_columns:
+        coef[rng.permutation(columns)[true_columns:]] = 0
+    signal, noise = X @ coef, rng.gumbel(size=(rows, classes))
+    signal = (signal - signal.mean(axis=0)) / signal.std(axis=0)
+    return X, (np.sqrt(3) * noise.std() * signal + noise).argmax(axis=1)
+
+
 def scattered(rows, columns, density, true_columns):
     """A sparse X with normal values in random places."""
     rng = np.random.default_rng(0)

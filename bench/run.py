@@ -20,6 +20,7 @@ SUITES = {
     "lasso": ["numpy", "scipy", "scikit-learn", "adelie", "python-glmnet", "celer"],
     "stats": ["numpy", "scipy", "scikit-learn", "scikit-learn-intelex", "statsmodels"],
     "classify": ["numpy", "scipy", "scikit-learn"],
+    "logistic": ["numpy", "scikit-learn", "scikit-learn-intelex", "adelie", "python-glmnet"],
 }
 
 

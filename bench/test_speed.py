@@ -12,6 +12,7 @@ from scipy import sparse
 from classify_cases import CLASSIFY_CASES
 from direct_cases import DIRECT_CASES
 from lasso_cases import LASSO_CASES
+from logistic_cases import LOGISTIC_CASES
 from stats_cases import STATS_CASES
 
 SUITES = {
@@ -19,6 +20,7 @@ SUITES = {
     "lasso": LASSO_CASES,
     "stats": STATS_CASES,
     "classify": CLASSIFY_CASES,
+    "logistic": LOGISTIC_CASES,
 }
 
 # A peer's BLAS threads spin for a while after their work, and would slow the next contender.

@@ -48,6 +48,8 @@ def added_bytes(shape, dtype, call, prepare="pass"):
         ("ridge_cv(X, y)", "pass"),
         ("bayesian_ridge(X, y)", "pass"),
         ("pca(X)", "pass"),
+        ("logistic(X, y)", "y = y > 0"),
+        ("logistic(X, y, alpha=0.01, l1_ratio=0.5)", "y = y > 0"),
     ],
 )
 def test_a_tall_fit_adds_under_a_tenth_of_x(call, prepare, dtype):

@@ -156,6 +156,8 @@ def test_other_results_pickle():
     for result in (
         sl.pca(X),
         sl.lda(X, Y > 4),
+        sl.logistic(X, np.arange(len(X)) % 2),
+        sl.logistic_path(X, Y > 4),
         sl.ridge_path(X, Y),
         fit.diagnostics(X, Y),
         fit.test(np.eye(8)),

@@ -96,6 +96,7 @@ def test_ctrl_c_stops_a_fit_that_would_take_days(call, threads):
         "lasso_cv(X, y, cv=len(y), alphas=1000)",
         "lasso_path(sparse.csr_array(X * (X > 2.5)), y, alphas=10**6, eps=1e-6)",
         "ridge_cv(X, y, cv=100)",
+        "logistic_cv(X, (9 * y).astype(int) % 5, alphas=1000)",
     ],
 )
 def test_ctrl_c_stops_a_long_path_or_cross_validation(call):

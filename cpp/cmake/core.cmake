@@ -106,6 +106,7 @@ function(snapline_add_core target)
       solvers/newton.cpp
       solvers/path.cpp
       solvers/pivoted_qr.cpp
+      solvers/product_solver.cpp
       solvers/refinement.cpp
       solvers/row_likelihood.cpp
       solvers/separation.cpp

@@ -7,6 +7,8 @@ namespace {
 
 // Reaching an entry, in multiply-adds of a matrix product.
 constexpr double kReachWork = 16;
+// And reaching a column, in entries.
+constexpr Index kColumnCost = 12;
 
 /// Calls body(share, run, column), in parallel between shares of about as many entries.
 template <typename Body>
@@ -14,8 +16,9 @@ void for_each_share(const ColumnRuns& all, Index shares, Team& team, const Body&
   Indices cuts(shares + 1, size_of(all.columns));
   cuts[0] = 0;
   for (Index j = 0, share = 1, entries = 0; share < shares && j < cuts.back(); ++j) {
-    entries += all.columns[j].size;
-    if (entries * shares >= all.entries * share) cuts[share++] = j + 1;
+    entries += all.columns[j].size + kColumnCost;
+    if (entries * shares >= (all.entries + kColumnCost * cuts.back()) * share)
+      cuts[share++] = j + 1;
   }
   team.parallel_for(shares, kReachWork * static_cast<double>(all.entries), [&](Index share) {
     for (Index k = 0; k < size_of(all.runs); ++k) {
@@ -29,8 +32,9 @@ void for_each_share(const ColumnRuns& all, Index shares, Team& team, const Body&
 Index shares_of(const ColumnRuns& all) {
   constexpr Index kLeastEntries = 30'000;
   constexpr Index kMostPairs = 4;
-  const Index least = std::max(kLeastEntries, 3 * all.depth * size_of(all.runs));
-  return std::max<Index>(1, 2 * std::min(all.entries / least / 2, kMostPairs));
+  const Index least = std::max(kLeastEntries, 6 * all.depth * size_of(all.runs));
+  if (all.entries < 2 * kLeastEntries) return 1;
+  return 2 * std::clamp<Index>(all.entries / least / 2, 1, kMostPairs);
 }
 
 }  // namespace

@@ -54,6 +54,9 @@ struct ColumnRuns {
   Index entries = 0;
   /// The length of the vectors that go with them.
   Index depth = 0;
+  /// If the columns are not centred and each run starts with an intercept's, their parts along
+  /// that.
+  VectorXd means{};
 
   /// Each run times its coefficients.
   void times(const VectorXd& coef, MatrixXd& result, Team& team) const;

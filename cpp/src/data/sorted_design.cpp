@@ -57,6 +57,9 @@ SortedDesign::SortedDesign(const SparseDesign& design, bool has_intercept, Team&
   Eigen::VectorXi place(design.rows());
   for (int i = 0; i < place.size(); ++i) place[row_order_[i]] = i;
   const double unit = 1 / std::sqrt(design.weight_sum());
+  means_.setZero(ones * cols());
+  for (Index j = 1; j < means_.size(); ++j)
+    means_[j] = design.offsets()[column_order_[j] - 1] / unit;
   const auto for_each_entry = [&](const auto& visit) {
     for (Index i = 0; i < ones * design.rows(); ++i)
       visit(static_cast<int>(i), 0, design.roots()[row_order_[i]] * unit);

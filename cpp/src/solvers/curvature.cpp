@@ -129,24 +129,4 @@ VectorXd DenseCurvature::step_by_active_set(const VectorXd& coef, const VectorXd
   return (end.array() == 0).select(-coef, (end - start).cwiseProduct(units) * size);
 }
 
-VectorXd solve_by_products(const std::function<void(const VectorXd&, VectorXd&)>& multiply,
-                           const VectorXd& compliance, VectorXd right, double share,
-                           Index& steps_left) {
-  VectorXd result = VectorXd::Zero(right.size());
-  VectorXd direction = compliance.cwiseProduct(right);
-  VectorXd product(right.size());
-  double squares = direction.dot(right);
-  for (const double goal = share * share * squares; squares > goal && steps_left > 0;) {
-    --steps_left;
-    multiply(direction, product);
-    const double curvature = direction.dot(product);
-    if (!(curvature > 0)) return result.isZero(0) ? direction : result;
-    result += squares / curvature * direction;
-    right -= squares / curvature * product;
-    const double before = std::exchange(squares, compliance.dot(right.cwiseAbs2()));
-    direction = compliance.cwiseProduct(right) + squares / before * direction;
-  }
-  return result;
-}
-
 }  // namespace snapline::internal

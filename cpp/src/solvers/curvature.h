@@ -3,7 +3,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <utility>
 
 #include "solvers/budget.h"
@@ -107,11 +106,5 @@ inline VectorXd imbalance_of(const VectorXd& coef, const VectorXd& gradient,
 inline bool keeps_signs(const VectorXd& coef, const VectorXd& step, const Penalty& penalty) {
   return (penalty.l1.array() == 0 || (coef + step).array().sign() == coef.array().sign()).all();
 }
-
-/// Solves A x = right by conjugate gradients, until the imbalance is this share of what it was.
-/// `compliance` stands for the inverse of A, and is zero for the entries that are left out.
-VectorXd solve_by_products(const std::function<void(const VectorXd&, VectorXd&)>& multiply,
-                           const VectorXd& compliance, VectorXd right, double share,
-                           Index& steps_left);
 
 }  // namespace snapline::internal

@@ -139,7 +139,7 @@ Newton::Outcome Newton::minimise(VectorXd& coef, const Penalty& penalty, double 
   double last_length = kUnknown;
   for (int idle_steps = 0; budget.spend();) {
     const double unit = std::sqrt(here_.loss + penalty.value(coef));
-    const VectorXd step = propose(coef, penalty, {unit, tol * unit / 4});
+    const VectorXd step = propose(coef, penalty, {unit, tol * unit / 2});
     const double gain = gain_of(coef, step, here_.gradient, penalty);
     const double relative_gain = gain > 0 ? std::sqrt(gain) / unit : 0;
     const double change = (step.array() / coef.array().abs().max(1.0)).abs().maxCoeff();

@@ -1,5 +1,7 @@
 #include "solvers/sparse_likelihood.h"
 
+#include "solvers/product_solver.h"
+
 namespace snapline::internal {
 namespace {
 
@@ -13,8 +15,10 @@ class ProductCurvature : public DiagonalCurvature {
 
   VectorXd step(const VectorXd& coef, const VectorXd& gradient, const Penalty& penalty,
                 Aim aim) override {
-    const VectorXd slope = gradient - penalty.l2.cwiseProduct(coef);
-    const VectorXd compliances = compliance(coef, penalty);
+    const Range all{0, coef.size()};
+    std::vector<Range> runs(all.pieces(design_->cols()));
+    for (Index k = 0; k < size_of(runs); ++k) runs[k] = all.piece(k, design_->cols());
+    const VectorXd means = design_->means().replicate(size_of(runs), 1);
     MatrixXd scores;
     const auto multiply = [&](const VectorXd& direction, VectorXd& product) {
       design_->times(direction, scores, *team_);
@@ -22,9 +26,11 @@ class ProductCurvature : public DiagonalCurvature {
       design_->transpose_times(scores, product, *team_);
       product += penalty.l2.cwiseProduct(direction);
     };
-    const double share = aim.share_of(std::sqrt(compliances.dot(slope.cwiseAbs2())));
     Index passes_left = kMaxPasses;
-    return solve_by_products(multiply, compliances, slope, share, passes_left);
+    return solve_by_products(
+        multiply, {compliance(coef, penalty), means, runs},
+        gradient - penalty.l2.cwiseProduct(coef),
+        [&](double imbalance) { return aim.share_of(imbalance); }, passes_left);
   }
 
  private:

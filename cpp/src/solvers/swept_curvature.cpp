@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "data/scored_rows.h"
+#include "solvers/product_solver.h"
 
 namespace snapline::internal {
 namespace {
@@ -27,25 +28,31 @@ class StepSearch {
 
   VectorXd run(Aim aim, Index& passes_left) {
     constexpr double kCrawling = 0.6;
-    constexpr Index kFewChanges = 50;
+    // Sweeps alone do for the first digit.
+    constexpr double kFirstDigit = 0.1;
+    constexpr Index kFewChanges = 100;
     constexpr int kMaxSweepsInARow = 6;
     constexpr Index kShortDescent = 12;
     constexpr Index kLongDescent = 200;
     double imbalance = sweep();
     const double goal = imbalance * aim.share_of(imbalance);
+    bool is_slow = goal < kFirstDigit * imbalance;
     for (int in_a_row = 1; imbalance > goal && --passes_left > 0; ++in_a_row) {
       team_->poll();
+      if (is_slow &&
+          (kFewChanges * sign_changes_ <= step_.size() || in_a_row >= kMaxSweepsInARow)) {
+        // While signs change, the face may be singular, with no minimum to reach.
+        const bool is_settled = sign_changes_ == 0;
+        Index allowed = std::min(passes_left, is_settled ? kLongDescent : kShortDescent);
+        passes_left -= allowed;
+        const bool is_whole =
+            descend_on_face(std::max(goal / imbalance, is_settled ? 0 : kFirstDigit / 2), allowed);
+        passes_left += allowed;
+        if (is_settled && is_whole && allowed > 0) break;
+        in_a_row = 0;
+      }
       const double before = std::exchange(imbalance, sweep());
-      if (imbalance <= goal || imbalance < kCrawling * before) continue;
-      const bool has_settled = kFewChanges * sign_changes_ <= step_.size();
-      if (!has_settled && in_a_row < kMaxSweepsInARow) continue;
-      const double share = goal / imbalance / 2;
-      // While signs change, the face may be singular, with no minimum to reach.
-      Index allowed = std::min(passes_left, sign_changes_ == 0 ? kLongDescent : kShortDescent);
-      passes_left -= allowed;
-      descend_on_face(sign_changes_ == 0 ? share : std::max(share, 0.1), allowed);
-      passes_left += allowed;
-      in_a_row = 0;
+      is_slow = imbalance > kCrawling * before || goal < kFirstDigit * imbalance;
     }
     return std::move(step_);
   }
@@ -112,8 +119,9 @@ class StepSearch {
               (penalty_->l2 + brakes_).cwiseProduct(direction);
   }
 
-  /// Coefficients that would cross zero stop there, as long as the objective still falls.
-  void descend_on_face(double share, Index& passes_left) {
+  /// Coefficients that would cross zero stop there, as long as the objective still falls. Returns
+  /// whether none had to.
+  bool descend_on_face(double share, Index& passes_left) {
     constexpr int kMaxShortenings = 8;
     const VectorXd now = *start_ + step_;
     const auto is_smooth = penalty_->l1.array() == 0;
@@ -123,12 +131,13 @@ class StepSearch {
         *gradient_ - brakes_.cwiseProduct(step_) - runs_->transpose_times(fall_, *team_, &face),
         *penalty_);
     VectorXd direction = solve_by_products(
-        [&](const VectorXd& vector, VectorXd& product) { multiply(vector, face, product); }, face,
-        slope, share, passes_left);
+        [&](const VectorXd& vector, VectorXd& product) { multiply(vector, face, product); },
+        {face, runs_->means, runs_->runs}, slope, [share](double) { return share; }, passes_left);
 
     MatrixXd extra;
     for (int shortenings = 0; shortenings < kMaxShortenings; ++shortenings, direction /= 3) {
-      const auto stays = is_smooth || (now + direction).array() * now.array() > 0;
+      const Eigen::ArrayX<bool> stays =
+          is_smooth || (now + direction).array() * now.array() > 0 || direction.array() == 0;
       const VectorXd change = stays.select(direction, -now);
       runs_->times(change, extra, *team_);
       scores_ = extra;
@@ -138,8 +147,9 @@ class StepSearch {
       if (slope.dot(change) <= curved / 2) continue;
       step_ = stays.select(step_ + change, -*start_);
       fall_ += scores_;
-      return;
+      return shortenings == 0 && stays.all();
     }
+    return false;
   }
 
   const ColumnRuns* runs_;

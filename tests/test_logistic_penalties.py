@@ -175,7 +175,7 @@ def test_a_path_predicts_as_its_fits_do_after_pickling(classes, multiclass, rng)
 
 def test_a_penalised_fit_refuses_inference_by_name():
     fit = sl.logistic(*classification(50, 2), alpha=0.1)
-    for name in ("stderr", "aic"):
+    for name in ("stderr", "aic", "lr_pvalue"):
         with pytest.raises(sl.NotAvailableError, match="without a penalty"):
             getattr(fit, name)
 

@@ -42,10 +42,11 @@ def test_single_rows_do_too():
     assert excess(*classification(6000, 3), 1) < 0.01
 
 
-@pytest.mark.parametrize("kind", ["collinear", "heavy tails", "rare class", "late column"])
+@pytest.mark.parametrize("kind", ["collinear", "heavy tails", "Cauchy", "rare class", "late column"])
 def test_hard_streams_do_too(kind, rng):
     X = rng.normal(size=(100_000, 6))
     X = np.exp(1.5 * X) if kind == "heavy tails" else X
+    X = X / rng.normal(size=X.shape) if kind == "Cauchy" else X
     X[:3000, 0] *= 1e-9 if kind == "late column" else 1
     scores = X @ [1, -1, 0.5, 0, 0, -0.3] - 6 * (kind == "rare class")
     y = (scores > rng.logistic(size=len(X))).astype(int)
@@ -62,6 +63,19 @@ def test_weights_penalties_and_no_intercept(options, rng):
 def test_many_or_sparse_columns(columns, density):
     X, y = classification(200 * columns + 10_000, columns, density=density)
     assert excess(X, y, 2000, alpha=1e-4) < 0.01
+
+
+@pytest.mark.parametrize("row", [5, 500, -10])
+def test_a_far_row_on_its_own_side_erases_nothing(row):
+    X, y = classification(30_000, 3)
+    X[row, 0] = 1e6 * np.sign(sl.logistic(X, y).coef[0]) * (2 * y[row] - 1)
+    assert excess(X, y, 1000) < 0.01
+
+
+def test_diamond_prices(real_data, rng):
+    X, prices = real_data("diamonds")
+    rows = rng.permutation(np.tile(np.arange(len(X)), 2))
+    assert excess(X[rows], (prices > np.median(prices)).astype(int)[rows], 500) < 0.01
 
 
 def test_california_house_values(real_data, rng):
@@ -91,7 +105,7 @@ def test_an_empty_or_refused_batch_changes_nothing():
     X, y = classification(100, 3)
     learner = sl.OnlineLogistic([0, 1]).update(X, y)
     before = pickle.dumps(learner)
-    learner.update(X[:0], y[:0])
+    learner.update(X[:0], y[:0]).update([], []).update(X[:1], y[:1], [0])
     for rows, labels, message in [
         (np.r_[X[1:], [[0, np.nan, 0]]], y, "NaN in row 99, column 1"),
         (sparse.csr_array(X[:, :2]), y, "X has 2 columns, but the fit has 3"),

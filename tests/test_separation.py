@@ -71,6 +71,21 @@ def test_thousands_of_sparse_columns_that_separate_only_together():
         sl.logistic(X, y)
 
 
+def test_a_baseline_with_one_outcome_among_thousands_of_sparse_dummies(rng):
+    group = np.repeat(np.arange(2100), 6)
+    y = (np.tile(np.arange(6), 2100) % 2) | (group == 0)
+    dummies = sparse.csr_array((np.ones(len(y)), (np.arange(len(y)), group)))[:, 1:]
+    with pytest.raises(sl.NoSolutionError, match="separated"):
+        sl.logistic(sparse.hstack([dummies, rng.normal(size=(len(y), 2))]), y)
+
+
+def test_one_tied_pair_does_not_hide_the_separation_of_wide_data(rng):
+    for _ in range(40):
+        X = rng.integers(-3, 4, (3, 7))[[0, 0, 1, 2]]
+        with pytest.raises(sl.NoSolutionError, match="separated"):
+            sl.logistic(X, [0, 1, 1, 0], sample_weight=rng.uniform(1, 2, 4))
+
+
 @pytest.mark.parametrize("model", [sl.logistic_path, sl.logistic_cv])
 def test_an_unpenalised_column_that_separates_is_named(model):
     X, y = classification(100, 3)

@@ -68,6 +68,7 @@ void visit_members(OnlineState& kept, const Visit& visit) {
   visit("coef", kept.coef);
   visit("average", kept.average);
   visit("curvature", kept.curvature);
+  visit("unevenness", kept.unevenness);
   visit("loss", kept.loss);
 }
 

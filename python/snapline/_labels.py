@@ -30,7 +30,7 @@ def in_class_order(
 ) -> NDArray[Any]:
     """Look up a mapping or a pandas series by label, unless the series' index just counts.
 
-    With a default, classes may be left out, but a label that is no class is then an error.
+    With a default, classes may be left out, unless another label suggests a misspelling.
     """
     if not isinstance(values, Mapping) and not hasattr(values, "iloc"):
         return as_vector(values, name)
@@ -93,8 +93,10 @@ def _narrowest(labels: NDArray[Any]) -> NDArray[Any]:
     if labels.dtype != object or len(set(map(type, labels))) != 1 or not np.isscalar(labels[0]):
         return labels
     narrow = np.array(labels.tolist())
-    # Integers that no one dtype holds would be rounded.
-    return labels if isinstance(labels[0], int) and narrow.dtype.kind == "f" else narrow
+    # Integers that no one dtype holds would be rounded, and text would lose trailing nulls.
+    is_rounded = isinstance(labels[0], int) and narrow.dtype.kind == "f"
+    is_cut = narrow.dtype.kind in "SU" and narrow.tolist() != labels.tolist()
+    return labels if is_rounded or is_cut else narrow
 
 
 def _are_integers(labels: NDArray[Any]) -> bool:

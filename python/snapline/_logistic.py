@@ -128,7 +128,8 @@ class LogisticFit(Classifier, InferredFit, shown=("classes", "alpha")):
         """Of that test, from chi-squared on `df_model` degrees of freedom."""
         if self.multiclass == "ovr" and self.coef.ndim == 2:
             raise NotAvailableError('The models of multiclass="ovr" have no joint likelihood.')
-        return float(special().chdtrc(self.df_model, self.lr_statistic)) if self.rank else np.nan
+        df = self.df_model
+        return float(special().chdtrc(df, self.lr_statistic)) if df else 1.0
 
     @lazy
     def condition_number(self) -> float:

@@ -19,7 +19,8 @@ struct OnlineState {
   VectorXd class_weights;
   Index rows = 0;
   Index steps = 0;
-  /// Of the columns so far. Only up to 256 columns have their correlations, in the upper triangle.
+  /// Of the columns, with each row weighted by its curvature, and recent rows the most. Only up to 256
+  /// columns have their correlations, above the diagonal.
   VectorXd means;
   VectorXd spreads;
   MatrixXd correlations;
@@ -29,12 +30,14 @@ struct OnlineState {
   MatrixXd average;
   /// The recent mean of a probability times its complement.
   double curvature = 0.0;
+  /// The mean square of the weights over the square of their mean.
+  double unevenness = 1.0;
   /// The weighted sum of each row's log-loss before it was learnt from.
   double loss = 0.0;
 };
 
 /// Binary or multinomial logistic regression by averaged stochastic gradient, in memory that does
-/// not grow with the rows. Steps are taken in the units of the columns' running covariance, so they
+/// not grow with the rows. Steps are taken in the units of a running Hessian, so they
 /// need no scaling and no learning rate. The rows should come in random order.
 class OnlineLogistic {
  public:
@@ -42,8 +45,8 @@ class OnlineLogistic {
   explicit OnlineLogistic(Index classes, const OnlineLogisticOptions& options = {});
   explicit OnlineLogistic(OnlineState state);
 
-  /// Learns from some rows, whose y has their classes, counted from 0. If it throws, nothing has
-  /// changed.
+  /// Learns from some rows, whose y has their classes, counted from 0. If it throws, or no row
+  /// has weight, nothing has changed.
   void update(const Data& data, const Execution& execution = {});
 
   /// The fit so far, without inference. Its deviance is that of each row before it was learnt from.

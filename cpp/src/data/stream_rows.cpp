@@ -21,20 +21,22 @@ Index least_sparse_rows(const SparseMatrix& x) {
 
 }  // namespace
 
-StreamRows::StreamRows(const Table& table, const VectorXd& means, const VectorXd& spreads,
-                       bool keeps_sparse)
+StreamRows::StreamRows(const Table& table, bool keeps_sparse)
     : table_(&table),
-      scale_(spreads.unaryExpr([](double spread) {
-        return spread > 0 ? std::ldexp(1.0, std::min(-std::ilogb(spread), kMaxScalePower)) : 0.0;
-      })),
-      shift_(means.cwiseProduct(scale_)),
-      factors_(1 + means.size()),
+      factors_(1 + table.predictors()),
       is_sparse_(keeps_sparse && table.sparse() != nullptr),
       least_(is_sparse_ ? least_sparse_rows(*table.sparse()) : kFewestRows),
       most_(std::min(std::max(least_, kMostDenseRows), padded(table.rows()))),
       buffer_(is_sparse_ ? 0 : most_, is_sparse_ ? 0 : factors_.size()) {
-  factors_ << (table.has_intercept() ? 1 : 0), reciprocals(spreads.cwiseProduct(scale_));
   if (is_sparse_) sparse_ = *table.sparse();
+}
+
+void StreamRows::standardize(const VectorXd& means, const VectorXd& spreads) {
+  scale_ = spreads.unaryExpr([](double spread) {
+    return spread > 0 ? std::ldexp(1.0, std::min(-std::ilogb(spread), kMaxScalePower)) : 0.0;
+  });
+  shift_ = means.cwiseProduct(scale_);
+  factors_ << (table_->has_intercept() ? 1 : 0), reciprocals(spreads.cwiseProduct(scale_));
 }
 
 void StreamRows::load(Range rows, const double* weights) {
@@ -95,6 +97,12 @@ VectorXd StreamRows::squares(const double* weights) const {
       sums[j] = block_.vector(j, rows_.size).cwiseAbs2().dot(of_rows);
   }
   return sums.cwiseMax(0).cwiseProduct(factors_.cwiseAbs2());
+}
+
+void StreamRows::add_gram(const double* weights, MatrixXd& gram, Team& team) {
+  const Eigen::ArrayXd roots = Eigen::ArrayXd::Map(weights, block_.depth).sqrt();
+  block_.matrix(block_.depth).array().colwise() *= roots;
+  internal::add_gram(block_, gram, {}, team);
 }
 
 }  // namespace snapline::internal

@@ -11,7 +11,10 @@ namespace snapline::internal {
 class StreamRows {
  public:
   /// A sparse table's rows stay so if `keeps_sparse`.
-  StreamRows(const Table& table, const VectorXd& means, const VectorXd& spreads, bool keeps_sparse);
+  StreamRows(const Table& table, bool keeps_sparse);
+
+  /// Must come before `load`.
+  void standardize(const VectorXd& means, const VectorXd& spreads);
 
   /// The most rows that may be loaded, and the fewest that outweigh the work on each column.
   [[nodiscard]] Index most() const { return most_; }
@@ -24,6 +27,10 @@ class StreamRows {
   void times(const MatrixXd& coef, const Block& result) const;
   [[nodiscard]] MatrixXd transpose_times(const Block& vectors) const;
   [[nodiscard]] VectorXd squares(const double* weights) const;
+  /// Of dense rows, which it uses up: adds the upper triangle of their weighted Gram matrix, before
+  /// each column is multiplied by its factor.
+  void add_gram(const double* weights, MatrixXd& gram, Team& team);
+  [[nodiscard]] const VectorXd& factors() const { return factors_; }
 
  private:
   using ByRows = Eigen::SparseMatrix<double, Eigen::RowMajor>;

@@ -87,11 +87,16 @@ void require_offset(const MatrixView& offset, Index rows, Index scores, Team& te
   require_finite("offset", offset, team);
 }
 
-PathPoint point_of(const MatrixXd& coef, VectorXd intercepts) {
+void set_coefficients(PathPoint& point, const MatrixXd& coef, VectorXd intercepts) {
   const auto flat = VectorXd::Map(coef.data(), coef.size());
-  PathPoint point{support_of(flat), {}};
+  point.support = support_of(flat);
   point.coef = flat(at(point.support));
   point.intercepts = std::move(intercepts);
+}
+
+PathPoint point_of(const MatrixXd& coef, VectorXd intercepts) {
+  PathPoint point;
+  set_coefficients(point, coef, std::move(intercepts));
   return point;
 }
 

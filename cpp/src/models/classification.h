@@ -43,6 +43,7 @@ void require_offset(const MatrixView& offset, Index rows, Index scores, Team& te
 
 /// A point of a logistic path numbers its coefficients column by column, one output after another.
 PathPoint point_of(const MatrixXd& coef, VectorXd intercepts);
+void set_coefficients(PathPoint& point, const MatrixXd& coef, VectorXd intercepts);
 MatrixXd coef_of(const PathPoint& point, Index predictors, Index outputs);
 
 /// From coefficients of the columns times `scale`, less `centre`, to the user's. A point that has

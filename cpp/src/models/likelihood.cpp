@@ -1,5 +1,6 @@
 #include "models/likelihood.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "data/checks.h"
@@ -9,6 +10,7 @@
 #include "models/least_squares.h"
 #include "models/penalised_logistic.h"
 #include "models/retained.h"
+#include "solvers/column_basis.h"
 #include "solvers/separation.h"
 
 namespace snapline::internal {
@@ -154,13 +156,54 @@ std::vector<Response> moved_to(const Table& table, std::vector<Response> respons
   return responses;
 }
 
-/// Conjugate gradients end at any of the best fits. Least squares on its scores finds the shortest.
+/// Replaces a fit by the shortest that gives the same scores, which least squares finds. Returns that
+/// fit of the scores.
+OlsFit shorten(PathPoint& point, const Table& table, Index outputs, Team& team) {
+  const Predictors x = table.sparse() != nullptr ? Predictors(*table.sparse()) : Predictors(table.x());
+  const VectorXd weights = table.weights().head(table.rows());
+  const MatrixXd scores = predict(x, coef_of(point, table.predictors(), outputs), point.intercepts, {1});
+  OlsFit least = fit_ols({{x, scores, weights}, table.has_intercept(), team}, {}, team);
+  if (least.converged) set_coefficients(point, least.coef, least.intercept);
+  return least;
+}
+
+/// The fits on a copy of some columns, with the others' coefficients at zero.
+std::vector<PathPoint> fit_on(const Indices& some, const std::vector<Response>& responses,
+                              const std::vector<NullModel>& null_models, const LogisticSettings& settings,
+                              Team& team, const Indices& names = {}) {
+  const Table& table = *responses[0].table;
+  MatrixXd columns = allocate(padded(table.rows()), size_of(some), "the columns without a penalty");
+  for (Index k = 0; k < columns.cols(); ++k)
+    table.pack({0, table.rows()}, {some[k], 1}, {}, as_block(columns).columns({k, 1}));
+  const Table part = table.with_predictors(columns);
+  Indices own_names = some;
+  for (Index& name : own_names) name = names.empty() ? name : names[name];
+  std::vector<PathPoint> points =
+      maximise_likelihood(moved_to(part, responses), null_models, settings, team, own_names).points;
+  for (PathPoint& point : points) {
+    for (Index& entry : point.support)
+      entry = entry / columns.cols() * table.predictors() + some[entry % columns.cols()];
+  }
+  return points;
+}
+
+/// As many columns as the rank, and at least one, ascending.
+Indices independent_columns(const Table& table, Team& team) {
+  Scaling scaling(table, 0);
+  measure_columns(scaling, team);
+  const Index p = table.predictors();
+  Indices basic = ColumnBasis({scaling, reciprocals(scaling.norm().head(p))}, scaling,
+                              column_noise(scaling, 0, team).head(p), team).basic();
+  std::sort(basic.begin(), basic.end());
+  return basic.empty() ? Indices{0} : basic;
+}
+
 LikeliestFits by_iteration(const std::vector<Response>& responses,
                            const std::vector<NullModel>& null_models,
                            const LogisticSettings& settings, Team& team) {
   const Table& table = *responses[0].table;
   LogisticSettings plain;
-  plain.tol = kFinerForErrors * settings.tol;
+  plain.tol = settings.tol;
   plain.max_iter = settings.max_iter;
   for (const Response& response : responses) {
     const Indices columns = separating_columns(response);
@@ -171,22 +214,10 @@ LikeliestFits by_iteration(const std::vector<Response>& responses,
   for (Index k = 0; k < size_of(responses); ++k) {
     PathPoint& point = fits.points.emplace_back(
         problem.trace(responses[k], null_models[k], VectorXd::Zero(1), 0)[0]);
-    const MatrixXd scores =
-        predict(*table.sparse(), coef_of(point, table.predictors(), responses[k].outputs),
-                point.intercepts, {1});
-    const VectorXd weights = table.weights().head(table.rows());
-    const OlsFit least =
-        fit_ols({{*table.sparse(), scores, weights}, table.has_intercept(), team}, {}, team);
+    const OlsFit least = shorten(point, table, responses[k].outputs, team);
     if (!least.converged) continue;
     fits.rank = least.rank;
     fits.warnings = least.warnings;
-    PathPoint shortest = point_of(least.coef, least.intercept);
-    point = {std::move(shortest.support),
-             std::move(shortest.coef),
-             point.loss,
-             point.gap,
-             point.iterations,
-             std::move(shortest.intercepts)};
   }
   return fits;
 }
@@ -215,16 +246,8 @@ LikeliestFits maximise_likelihood(const std::vector<Response>& responses,
 
   LikeliestFits fits{{}, shape.rank, {}, shape.warnings};
   if (table.is_wide()) {
-    const PrincipalScores components({table, 0}, team);
-    try {
-      fits.points =
-          maximise_likelihood(moved_to(components.table(), responses), null_models, settings, team)
-              .points;
-    } catch (const NoSolution& failure) {
-      // Its columns are not the user's.
-      refuse_separation({}, failure.cause == NoSolution::Cause::kDoesNotExist);
-    }
-    components.restore(fits.points, responses[0].outputs, team);
+    fits.points = fit_on(independent_columns(table, team), responses, null_models, settings, team, names);
+    for (PathPoint& point : fits.points) shorten(point, table, responses[0].outputs, team);
     return fits;
   }
   TallLikelihood likelihood(table, shape, names, team);
@@ -240,13 +263,7 @@ void require_overlap(const std::vector<Response>& responses,
   if (!settings.penalty_factor) return;
   const Table& table = *responses[0].table;
   const Indices unpenalised = all_but(support_of(*settings.penalty_factor), table.predictors());
-  if (unpenalised.empty()) return;
-  MatrixXd columns =
-      allocate(padded(table.rows()), size_of(unpenalised), "the unpenalised columns");
-  for (Index k = 0; k < columns.cols(); ++k)
-    table.pack({0, table.rows()}, {unpenalised[k], 1}, {}, as_block(columns).columns({k, 1}));
-  const Table part = table.with_predictors(columns);
-  maximise_likelihood(moved_to(part, responses), null_models, settings, team, unpenalised);
+  if (!unpenalised.empty()) fit_on(unpenalised, responses, null_models, settings, team);
 }
 
 }  // namespace snapline::internal

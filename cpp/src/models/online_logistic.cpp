@@ -7,7 +7,7 @@
 #include "data/checks.h"
 #include "data/classes.h"
 #include "data/design.h"
-#include "data/moments.h"
+#include "data/scaling.h"
 #include "data/row_map.h"
 #include "models/common.h"
 #include "models/retained.h"
@@ -31,50 +31,33 @@ void start(OnlineState& state, Index p) {
   state.curvature = (classes - 1) / (classes * classes);
 }
 
-/// Brings the columns' moments up to date with a table that has this share of all the weight.
-void merge_moments(OnlineState& state, const Table& table, double share, Team& team) {
-  const Index p = table.predictors();
+/// Checks the table, and gives a first mean and spread to the columns that have not varied before.
+void meet_columns(OnlineState& state, const Table& table, Team& team) {
+  if (state.spreads.minCoeff() > 0) {
+    table.require_finite(team);
+    return;
+  }
   Scaling scaling(table, 0);
-  std::optional<Moments> moments;
-  if (state.correlations.size() > 0) {
-    moments.emplace(scaling, Form::kGram, team);
-  } else {
-    measure_columns(scaling, team);
+  measure_columns(scaling, team);
+  const VectorXd means = user_means(scaling);
+  if (state.rows == 0) state.means = means;
+  for (Index j = 0; j < means.size(); ++j) {
+    if (state.spreads[j] > 0) continue;
+    const double within = scaling.norm()[j] / std::sqrt(table.weight_sum()) / scaling.scale()[j];
+    state.spreads[j] = std::max(within, std::abs(means[j] - state.means[j]));
   }
-  const VectorXd moved = user_means(scaling) - state.means;
-  // The three parts of the new spreads: within the old rows, within the new, and between them.
-  Eigen::ArrayX3d parts(p, 3);
-  parts << std::sqrt(1 - share) * state.spreads,
-      std::sqrt(share / table.weight_sum()) * scaling.norm().cwiseQuotient(scaling.scale()).head(p),
-      std::sqrt(share * (1 - share)) * moved;
-  const VectorXd largest = parts.abs().rowwise().maxCoeff();
-  const VectorXd spreads = (parts.colwise() * reciprocals(largest).array())
-                               .matrix()
-                               .rowwise()
-                               .norm()
-                               .cwiseProduct(largest);
-  if (!spreads.allFinite()) refuse_range("The spread of a column");
-  const Eigen::ArrayXd inverses = reciprocals(spreads);
-  parts.colwise() *= inverses;
+}
 
-  if (moments) {
-    parts.col(1) *= reciprocals(scaling.norm().head(p)).array();
-    for (Index j = 0; j < p; ++j) {
-      const auto with = [&](Index part) { return parts.col(part).head(j + 1) * parts(j, part); };
-      auto column = state.correlations.col(j).head(j + 1).array();
-      column = column * with(0) + moments->xx().col(j).head(j + 1).array() * with(1) + with(2);
-    }
+/// Whether there is nothing to learn from, as a check of the data would otherwise complain.
+bool is_empty(const Data& data) {
+  if (data.x.rows() != data.y.rows) return false;
+  if (!data.sample_weight) return data.x.rows() == 0;
+  const MatrixView& weights = *data.sample_weight;
+  if (weights.rows != data.x.rows() || weights.cols != 1) return false;
+  for (Index i = 0; i < weights.rows; ++i) {
+    if (value_at(weights, i, 0) != 0) return false;
   }
-  // A coefficient that was learnt on a far narrower column would be wild on the wider one.
-  constexpr double kMaxWidening = 2;
-  const VectorXd widening = spreads.cwiseProduct(reciprocals(state.spreads)).cwiseMin(kMaxWidening);
-  const VectorXd recentring = share * moved.array() * inverses;
-  for (MatrixXd* coef : {&state.coef, &state.average}) {
-    coef->bottomRows(p).array().colwise() *= widening.array();
-    for (auto column : coef->colwise()) column[0] += column.tail(p).dot(recentring);
-  }
-  state.means += share * moved;
-  state.spreads = spreads;
+  return true;
 }
 
 bool holds_together(const OnlineState& state) {
@@ -89,7 +72,7 @@ bool holds_together(const OnlineState& state) {
   return state.spreads.size() == p && fits(state.coef) && fits(state.average) &&
          state.correlations.rows() == correlated && state.correlations.cols() == correlated &&
          state.correlations.allFinite() && state.spreads.allFinite() && state.curvature > 0 &&
-         state.curvature < 1;
+         std::isfinite(state.curvature) && state.unevenness >= 1 && state.means.allFinite();
 }
 
 }  // namespace
@@ -108,8 +91,8 @@ OnlineLogistic::OnlineLogistic(OnlineState state) : state_(std::move(state)) {
 }
 
 void OnlineLogistic::update(const Data& data, const Execution& execution) {
+  if (internal::is_empty(data)) return;
   if (state_.rows > 0) internal::require_columns(data.x, state_.means.size());
-  if (data.x.rows() == 0 && data.y.rows == 0) return;
   internal::Team team(execution);
   const internal::Table table(data, state_.has_intercept, team);
   const internal::Partition classes = internal::read_classes(table.y(), team);
@@ -124,15 +107,14 @@ void OnlineLogistic::update(const Data& data, const Execution& execution) {
   const double weight = next.class_weights.sum();
   if (!std::isfinite(weight))
     throw InvalidInput("sample_weight", "has a sum that is too large for float64.");
-  const double share = next.rows == 0 ? 1 : std::min(1.0, table.user_weight_sum() / weight);
-  internal::merge_moments(next, table, share, team);
+  internal::meet_columns(next, table, team);
 
   next.loss = 0;
   internal::take_stochastic_steps({&table, internal::scores_for(known)},
                                   weight / unit / static_cast<double>(next.rows + table.samples()),
                                   next, team);
   next.loss = state_.loss + unit * next.loss;
-  if (!next.coef.allFinite()) internal::refuse_range("A step");
+  if (!internal::holds_together(next)) internal::refuse_range("A step on these rows");
   state_ = std::move(next);
 }
 

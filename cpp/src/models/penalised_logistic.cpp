@@ -27,6 +27,22 @@ bool resolves(const Curvature* curvature, const VectorXd& l2, Index outputs, Tea
   return triangle && std::pow(triangle->smallest(), 2) >= kLeastResolved;
 }
 
+/// Iterative steps lose sight of a direction of separation once its gradient is under their aim. So
+/// the aim is raised, and a maximum is believed only if that hardly moves it.
+void settle_or_refuse(Newton& newton, VectorXd& coef, const Penalty& penalty, Budget& budget) {
+  constexpr double kFirstAim = 1e-7;
+  constexpr double kSecondAim = 1e-12;
+  constexpr double kHardly = 1e-2;
+  constexpr int kMaxCreepingSteps = 40;
+  newton.on_creeping = [count = 0](const VectorXd&, const VectorXd&) mutable {
+    if (++count > kMaxCreepingSteps) refuse_separation({}, false);
+  };
+  if (!newton.minimise(coef, penalty, kFirstAim, budget).converged) return;
+  const Eigen::ArrayXd first = coef;
+  newton.minimise(coef, penalty, kSecondAim, budget);
+  if (((coef.array() - first).abs() > kHardly * first.abs().max(1.0)).any()) refuse_separation({}, false);
+}
+
 }  // namespace
 
 PenalisedLogistic::PenalisedLogistic(const Table& table, const LogisticSettings& settings,
@@ -175,14 +191,12 @@ std::vector<PathPoint> PenalisedLogistic::by_products(const Request& request) {
 
   SparseLikelihood likelihood(*request.response, design, *team_);
   Newton newton(likelihood, ties_between(outputs, penalty));
+  VectorXd start = request.null_model->coef(design.cols());
   if ((request.penalty.l2.array() == 0 || factors_.array() == 0).all()) {
-    newton.on_creeping = [count = 0](const VectorXd&, const VectorXd&) mutable {
-      constexpr int kMaxCreepingSteps = 40;
-      if (++count > kMaxCreepingSteps) refuse_separation({}, false);
-    };
+    Budget budget(settings_->max_iter, *team_);
+    settle_or_refuse(newton, start, penalty, budget);
   }
-  auto points =
-      follow(newton, request, penalty, request.null_model->coef(design.cols()), {}, order);
+  auto points = follow(newton, request, penalty, std::move(start), {}, order);
   finish(points, scaling_.shift().head(factors_.size()), outputs);
   return points;
 }

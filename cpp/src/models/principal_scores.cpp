@@ -53,9 +53,7 @@ void PrincipalScores::restore(std::vector<PathPoint>& points, Index outputs, Tea
 
   const VectorXd centre = (scaling_.shift() + scaling_.offset()).head(p);
   for (Index k = 0; k < size_of(points); ++k) {
-    PathPoint restored = point_of(packed.middleCols(k * outputs, outputs), {});
-    points[k].support = std::move(restored.support);
-    points[k].coef = std::move(restored.coef);
+    set_coefficients(points[k], packed.middleCols(k * outputs, outputs), points[k].intercepts);
     to_user_units(points[k], scaling_.scale(), centre, outputs);
   }
 }

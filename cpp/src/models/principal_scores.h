@@ -8,7 +8,7 @@
 namespace snapline::internal {
 
 /// A table with its principal components in place of its predictors. They are orthogonal, and fewer
-/// than the rows, and a ridge penalty or a least norm means the same on them.
+/// than the rows, and a ridge penalty means the same on them.
 class PrincipalScores {
  public:
   /// The scaling's units are those of the penalty. Its table must outlive the result.

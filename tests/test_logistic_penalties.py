@@ -118,6 +118,29 @@ def test_any_penalty_gives_separated_classes_a_fit(alpha, l1_ratio):
     assert 1 / (1 + np.exp(slope)) == pytest.approx(alpha * slope ** (1 - l1_ratio), 1e-6, 0)
 
 
+@pytest.mark.parametrize("held", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("far", [1e9, 1e20])
+@pytest.mark.parametrize("l1_ratio", [0, 1])
+@pytest.mark.parametrize(("rows", "columns"), [(30, 80), (60, 200), (100, 30), (300, 100)])
+def test_a_far_row_on_its_own_side_changes_nothing(rows, columns, l1_ratio, far, held, rng):
+    X = rng.normal(size=(rows, columns))
+    y = np.r_[True, 2 * X[1:, 0] > rng.logistic(size=rows - 1)]
+    plain = sl.logistic(X[1:], y[1:], alpha=0.02 * rows / (rows - 1), l1_ratio=l1_ratio)
+    X[0, 0] = far
+    assert_close(sl.logistic(held(X), y, alpha=0.02, l1_ratio=l1_ratio), plain, 1e-4)
+
+
+def test_a_lasso_with_many_minimisers_stops_at_one(rng):
+    X, y = rng.normal(size=(300, 60)) * (rng.random((300, 60)) < 0.05), rng.integers(4, size=300)
+    for held in (X, sparse.csr_array(X)):
+        assert violation(sl.logistic(held, y, alpha=1e-5, l1_ratio=1, max_iter=100), X, y) < NEAR
+
+
+def test_a_tolerance_of_zero_stops_at_rounding():
+    X, y = classification(90, 4)
+    assert violation(sl.logistic_path(X, y, alphas=3, tol=0, max_iter=100)[2], X, y) < 1e-13
+
+
 def test_a_vanishing_gradient():
     X = 1e-170 * np.arange(1.0, 5)[:, None]
     assert_allclose(sl.logistic(X, [0, 1, 0, 1], alpha=0.25).predict_proba(X), 0.5)

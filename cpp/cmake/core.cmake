@@ -33,6 +33,7 @@ function(snapline_add_core target)
       data/sparse_regression.cpp
       data/stream_rows.cpp
       data/table.cpp
+      data/typical.cpp
       kernels/cholesky.cpp
       kernels/compensated.cpp
       kernels/householder.cpp

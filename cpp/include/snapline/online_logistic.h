@@ -19,8 +19,8 @@ struct OnlineState {
   VectorXd class_weights;
   Index rows = 0;
   Index steps = 0;
-  /// Of the columns, with each row weighted by its curvature, and recent rows the most. Only up to 256
-  /// columns have their correlations, above the diagonal.
+  /// Of the columns, with each row weighted by its curvature, and recent rows the most. Only up to
+  /// 256 columns have their correlations, above the diagonal.
   VectorXd means;
   VectorXd spreads;
   MatrixXd correlations;

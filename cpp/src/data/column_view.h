@@ -54,9 +54,8 @@ struct ColumnRuns {
   Index entries = 0;
   /// The length of the vectors that go with them.
   Index depth = 0;
-  /// If the columns are not centred and each run starts with an intercept's, their parts along
-  /// that.
-  VectorXd means{};
+  /// Whether each run starts with an intercept's column, against which the rest are not centred.
+  bool needs_centring = false;
 
   /// Each run times its coefficients.
   void times(const VectorXd& coef, MatrixXd& result, Team& team) const;

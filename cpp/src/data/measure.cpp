@@ -1,5 +1,4 @@
 #include "data/blocks.h"
-#include "data/design.h"
 #include "data/scaling.h"
 #include "data/sparse_design.h"
 #include "kernels/prefetcher.h"
@@ -40,9 +39,6 @@ void add_column_sums(const Block& block, const double* roots, const double* targ
 
 void add_dense_sums(const Scaling& scaling, Range cols, Sums& sums, Team& team) {
   const Table& table = scaling.table();
-  const VectorXd roots = root_weights(table);
-  VectorXd target(roots.size());
-  scaling.pack({0, table.rows()}, {table.predictors(), 1}, roots.data(), as_block(target));
   const Range all_rows{0, table.rows()};
   const Pass pass(cols.size, kMeasuredCols, 2 * kPackWork * static_cast<double>(table.rows()));
   const auto memory = [&](Range rows, Range panel) {
@@ -50,15 +46,19 @@ void add_dense_sums(const Scaling& scaling, Range cols, Sums& sums, Team& team) 
     return is_of_x ? Prefetcher(slice(table.x(), rows, panel)) : Prefetcher();
   };
   pass.for_each_segment(team, [&](Index segment) {
-    BlockBuffer buffer(std::min(table.rows(), kMeasuredRows), pass.block_rows());
+    BlockBuffer buffer(std::min(table.rows(), kMeasuredRows), pass.block_rows() + 2);
     pass.for_each_block(segment, team, [&](Range panel, Range next_panel) {
       const Index first = cols.first + panel.first;
       for (Index r = 0; r < all_rows.pieces(kMeasuredRows); ++r) {
         const Range rows = all_rows.piece(r, kMeasuredRows);
         const Range next_rows = all_rows.piece(r + 1, kMeasuredRows);
         const Block block = buffer.block(rows.size, panel.size);
-        scaling.pack(rows, {first, panel.size}, &roots[rows.first], block);
-        add_column_sums(block, &roots[rows.first], &target[rows.first],
+        double* roots = block.col(panel.size);
+        const Block target = block.columns({panel.size + 1, 1});
+        table.read_root_weights(rows, roots);
+        scaling.pack(rows, {table.predictors(), 1}, roots, target);
+        scaling.pack(rows, {first, panel.size}, roots, block);
+        add_column_sums(block, roots, target.data,
                         next_rows.size > 0 ? memory(next_rows, panel)
                                            : memory(all_rows.piece(0, kMeasuredRows), next_panel),
                         first, sums);

@@ -49,6 +49,12 @@ class Scaling {
   /// From here on, the `units` stand for these sizes of the user's predictors.
   void standardize_by(VectorXd sizes);
 
+  /// Centres a column at this value, which is near its mean, until the scaling is settled again.
+  void centre_at(Index j, double scaled_value) {
+    shift_[j] = scaled_value;
+    offset_[j] = 0;
+  }
+
   /// This scaling for a reweighting of its table that has these sums, unless they lost digits.
   [[nodiscard]] std::optional<Scaling> of_part(const Table& part, const ColumnSums& sums,
                                                Team& team) const;

@@ -57,12 +57,10 @@ SortedDesign::SortedDesign(const SparseDesign& design, bool has_intercept, Team&
   Eigen::VectorXi place(design.rows());
   for (int i = 0; i < place.size(); ++i) place[row_order_[i]] = i;
   const double unit = 1 / std::sqrt(design.weight_sum());
-  means_.setZero(ones * cols());
-  for (Index j = 1; j < means_.size(); ++j)
-    means_[j] = design.offsets()[column_order_[j] - 1] / unit;
+  ones_.setZero(ones * padded(design.rows()));
+  if (has_intercept) ones_.head(design.rows()) = unit * design.roots()(at(row_order_));
   const auto for_each_entry = [&](const auto& visit) {
-    for (Index i = 0; i < ones * design.rows(); ++i)
-      visit(static_cast<int>(i), 0, design.roots()[row_order_[i]] * unit);
+    for (Index i = 0; i < ones * design.rows(); ++i) visit(static_cast<int>(i), 0, ones_[i]);
     for (auto j = static_cast<int>(ones); j < cols(); ++j) {
       if (j % kShareCost == 0) team.poll();
       for (SparseMatrix::InnerIterator entry(stored, column_order_[j] - ones); entry; ++entry)

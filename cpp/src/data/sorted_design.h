@@ -15,8 +15,8 @@ class SortedDesign {
   [[nodiscard]] const Indices& row_order() const { return row_order_; }
   [[nodiscard]] const Indices& column_order() const { return column_order_; }
   [[nodiscard]] Index cols() const { return size_of(column_order_); }
-  /// Each column's part along the intercept's, and 0 for that itself; empty if there is none.
-  [[nodiscard]] const VectorXd& means() const { return means_; }
+  /// The intercept's column, padded; empty if there is none.
+  [[nodiscard]] const VectorXd& ones() const { return ones_; }
 
   /// Z coef, which is padded; Z' vectors; and the same with each entry of Z squared. Coefficients
   /// have a run for each vector.
@@ -42,7 +42,7 @@ class SortedDesign {
   Lines rows_;
   Lines columns_;
   VectorXd squares_;
-  VectorXd means_;
+  VectorXd ones_;
 };
 
 }  // namespace snapline::internal

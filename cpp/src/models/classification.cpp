@@ -54,9 +54,11 @@ std::vector<Response> Classification::responses(const Table& rows, const std::st
   const Index count = classes_.parts;
   VectorXd shares = class_weights(rows, classes_);
   if (Index empty = 0; shares.minCoeff(&empty) == 0) {
-    throw InvalidInput("y", text("has no row of positive weight in class ", empty,
-                                 ", counting the sorted classes from 0", where,
-                                 ". Drop that class, or merge it with another."));
+    throw InvalidInput(
+        "y", text("has no row of positive weight in class ", empty,
+                  ", counting the sorted classes from 0", where,
+                  where.empty() ? ". Drop that class, or merge it with another."
+                                : ". Use other folds, or drop or merge so rare a class."));
   }
   shares /= shares.sum();
   const std::optional<MatrixView>& offset = settings_->offset;

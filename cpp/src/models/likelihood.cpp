@@ -156,12 +156,14 @@ std::vector<Response> moved_to(const Table& table, std::vector<Response> respons
   return responses;
 }
 
-/// Replaces a fit by the shortest that gives the same scores, which least squares finds. Returns that
-/// fit of the scores.
+/// Replaces a fit by the shortest that gives the same scores, which least squares finds. Returns
+/// that fit of the scores.
 OlsFit shorten(PathPoint& point, const Table& table, Index outputs, Team& team) {
-  const Predictors x = table.sparse() != nullptr ? Predictors(*table.sparse()) : Predictors(table.x());
+  const Predictors x =
+      table.sparse() != nullptr ? Predictors(*table.sparse()) : Predictors(table.x());
   const VectorXd weights = table.weights().head(table.rows());
-  const MatrixXd scores = predict(x, coef_of(point, table.predictors(), outputs), point.intercepts, {1});
+  const MatrixXd scores =
+      predict(x, coef_of(point, table.predictors(), outputs), point.intercepts, {1});
   OlsFit least = fit_ols({{x, scores, weights}, table.has_intercept(), team}, {}, team);
   if (least.converged) set_coefficients(point, least.coef, least.intercept);
   return least;
@@ -169,8 +171,9 @@ OlsFit shorten(PathPoint& point, const Table& table, Index outputs, Team& team) 
 
 /// The fits on a copy of some columns, with the others' coefficients at zero.
 std::vector<PathPoint> fit_on(const Indices& some, const std::vector<Response>& responses,
-                              const std::vector<NullModel>& null_models, const LogisticSettings& settings,
-                              Team& team, const Indices& names = {}) {
+                              const std::vector<NullModel>& null_models,
+                              const LogisticSettings& settings, Team& team,
+                              const Indices& names = {}) {
   const Table& table = *responses[0].table;
   MatrixXd columns = allocate(padded(table.rows()), size_of(some), "the columns without a penalty");
   for (Index k = 0; k < columns.cols(); ++k)
@@ -193,7 +196,8 @@ Indices independent_columns(const Table& table, Team& team) {
   measure_columns(scaling, team);
   const Index p = table.predictors();
   Indices basic = ColumnBasis({scaling, reciprocals(scaling.norm().head(p))}, scaling,
-                              column_noise(scaling, 0, team).head(p), team).basic();
+                              column_noise(scaling, 0, team).head(p), team)
+                      .basic();
   std::sort(basic.begin(), basic.end());
   return basic.empty() ? Indices{0} : basic;
 }
@@ -246,7 +250,8 @@ LikeliestFits maximise_likelihood(const std::vector<Response>& responses,
 
   LikeliestFits fits{{}, shape.rank, {}, shape.warnings};
   if (table.is_wide()) {
-    fits.points = fit_on(independent_columns(table, team), responses, null_models, settings, team, names);
+    fits.points =
+        fit_on(independent_columns(table, team), responses, null_models, settings, team, names);
     for (PathPoint& point : fits.points) shorten(point, table, responses[0].outputs, team);
     return fits;
   }

@@ -7,8 +7,9 @@
 #include "data/checks.h"
 #include "data/classes.h"
 #include "data/design.h"
-#include "data/scaling.h"
 #include "data/row_map.h"
+#include "data/scaling.h"
+#include "data/typical.h"
 #include "models/common.h"
 #include "models/retained.h"
 #include "solvers/stochastic_gradient.h"
@@ -40,11 +41,14 @@ void meet_columns(OnlineState& state, const Table& table, Team& team) {
   Scaling scaling(table, 0);
   measure_columns(scaling, team);
   const VectorXd means = user_means(scaling);
-  if (state.rows == 0) state.means = means;
+  constexpr Index kRows = 9;
+  const TypicalValues typical(table, VectorXd::Ones(means.size()), kRows);
+  if (state.rows == 0 && state.has_intercept) state.means = typical.medians;
   for (Index j = 0; j < means.size(); ++j) {
     if (state.spreads[j] > 0) continue;
     const double within = scaling.norm()[j] / std::sqrt(table.weight_sum()) / scaling.scale()[j];
-    state.spreads[j] = std::max(within, std::abs(means[j] - state.means[j]));
+    const double usual = std::max(typical.ranges[j], std::abs(typical.medians[j] - state.means[j]));
+    state.spreads[j] = usual > 0 ? usual : std::max(within, std::abs(means[j] - state.means[j]));
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include <utility>
 
+#include "data/typical.h"
 #include "models/l1_fit.h"
 #include "models/likelihood.h"
 #include "models/retained.h"
@@ -40,7 +41,8 @@ void settle_or_refuse(Newton& newton, VectorXd& coef, const Penalty& penalty, Bu
   if (!newton.minimise(coef, penalty, kFirstAim, budget).converged) return;
   const Eigen::ArrayXd first = coef;
   newton.minimise(coef, penalty, kSecondAim, budget);
-  if (((coef.array() - first).abs() > kHardly * first.abs().max(1.0)).any()) refuse_separation({}, false);
+  if (((coef.array() - first).abs() > kHardly * first.abs().max(1.0)).any())
+    refuse_separation({}, false);
 }
 
 }  // namespace
@@ -52,6 +54,28 @@ PenalisedLogistic::PenalisedLogistic(const Table& table, const LogisticSettings&
       team_(&team) {
   measure_columns(scaling_, team);
   choose_factors(ridge);
+  centre_past_far_rows();
+}
+
+// Centred at a mean that one far row has set, the other rows would be all but constant.
+void PenalisedLogistic::centre_past_far_rows() {
+  constexpr Index kRows = 5;
+  constexpr double kNarrow = 1e-2;
+  constexpr double kLost = 1e-7;
+  const bool is_dense = table().sparse() == nullptr;
+  if (!table().has_intercept() || (!is_dense && scaling_.shift().head(factors_.size()).isZero(0)))
+    return;
+  const TypicalValues typical(table(), scaling_.scale(), kRows);
+  const double root_weight = target().norm;
+  for (Index j = 0; j < factors_.size(); ++j) {
+    const double spread = scaling_.norm()[j] / root_weight;
+    const double from_mean = typical.medians[j] - scaling_.shift()[j] - scaling_.offset()[j];
+    if (typical.ranges[j] >= kNarrow * spread ||
+        std::abs(from_mean) > kMaxMedianDeviations * spread)
+      continue;
+    if (is_dense || scaling_.shift()[j] != 0) scaling_.centre_at(j, typical.medians[j]);
+    has_far_rows_ = has_far_rows_ || (typical.ranges[j] > 0 && typical.ranges[j] < kLost * spread);
+  }
 }
 
 bool PenalisedLogistic::is_large_and_sparse() const {
@@ -108,7 +132,8 @@ std::vector<PathPoint> PenalisedLogistic::trace(const Response& response,
   request.penalty.l2 += request.penalty.l1;
   request.penalty.l1.setZero();
   if (is_large_and_sparse()) return by_products(request);
-  const bool may_rotate = !has_unpenalised() && !is_of_components_;
+  const bool may_rotate =
+      !has_unpenalised() && !is_of_components_ && !(has_far_rows_ && table().is_wide());
   if (!table().is_wide()) {
     const bool is_weak = request.penalty.l2.minCoeff() < kLeastResolved;
     if (auto points = by_rows(request, may_rotate && is_weak); !points.empty()) return points;
@@ -192,11 +217,11 @@ std::vector<PathPoint> PenalisedLogistic::by_products(const Request& request) {
   SparseLikelihood likelihood(*request.response, design, *team_);
   Newton newton(likelihood, ties_between(outputs, penalty));
   VectorXd start = request.null_model->coef(design.cols());
-  if ((request.penalty.l2.array() == 0 || factors_.array() == 0).all()) {
-    Budget budget(settings_->max_iter, *team_);
+  Budget budget(settings_->max_iter, *team_);
+  if ((request.penalty.l2.array() == 0 || factors_.array() == 0).all())
     settle_or_refuse(newton, start, penalty, budget);
-  }
   auto points = follow(newton, request, penalty, std::move(start), {}, order);
+  points[0].iterations += budget.spent();
   finish(points, scaling_.shift().head(factors_.size()), outputs);
   return points;
 }

@@ -51,6 +51,7 @@ class PenalisedLogistic : public UnitColumns {
   std::vector<PathPoint> follow(Newton& newton, const Request& request, const Penalty& penalty,
                                 VectorXd start, Expansion first, const Indices& order) const;
   void finish(std::vector<PathPoint>& points, const VectorXd& shifts, Index outputs) const;
+  void centre_past_far_rows();
   void make_design();
 
   [[nodiscard]] TargetSize target() const { return {std::sqrt(table().weight_sum()), 0}; }
@@ -62,6 +63,8 @@ class PenalisedLogistic : public UnitColumns {
   const LogisticSettings* settings_;
   Team* team_;
   bool is_of_components_ = false;
+  /// If so, components would lose the other rows.
+  bool has_far_rows_ = false;
 
   // Each is made when it is first needed.
   std::mutex mutex_;

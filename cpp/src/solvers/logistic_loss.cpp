@@ -69,7 +69,7 @@ ColumnView LogisticLoss::column_of(Index entry) const {
 ColumnRuns LogisticLoss::runs_of(const Indices& positions) const {
   ColumnRuns result{{}, std::vector<Range>(outputs_), 0, rows_.depth()};
   result.columns.reserve(positions.size());
-  if (runs_.means.size() > 0) result.means = runs_.means(at(positions));
+  result.needs_centring = sparse_ != nullptr && ones() > 0;
   auto position = positions.begin();
   for (Index k = 0; k < outputs_; ++k) {
     const Index first = size_of(result.columns);
@@ -130,17 +130,12 @@ void LogisticLoss::rearrange(const Indices& kept, const Indices& added) {
   for (Index k = 1; k < outputs_; ++k) runs_.runs[k].first = runs_.runs[k - 1].end();
   Indices filled(outputs_);
   order_.resize(count);
-  if (sparse_ != nullptr && ones() > 0) runs_.means.setZero(count);
   for (Index entry = 0; entry < count; ++entry) {
     const Index k = output_of(entry);
     const Index position = runs_.runs[k].first + filled[k]++;
     order_[position] = entry;
     runs_.columns[position] = column_of(entry);
     runs_.entries += runs_.columns[position].size;
-    if (runs_.means.size() > 0 && entry >= ones()) {
-      runs_.means[position] = sparse_->offsets()[chosen_[entry - ones()] % predictors_] *
-                              std::sqrt(sparse_->weight_sum());
-    }
   }
 }
 

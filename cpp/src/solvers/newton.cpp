@@ -27,6 +27,58 @@ double gain_of(const VectorXd& coef, const VectorXd& step, const VectorXd& gradi
   return gain;
 }
 
+/// What the steps so far say of those to come. A step is exact if its curvature was fresh.
+class Progress {
+ public:
+  void record(const VectorXd& step, double size, double relative_gain, bool is_exact) {
+    if (is_exact || steps_since_ < 0) {
+      first_size_ = size;
+      steps_since_ = 0;
+      rate_ = std::min(is_exact ? 2 * size : 0.1, 0.9);
+    } else {
+      rate_ = std::pow(size / first_size_, 1 / ++steps_since_);
+    }
+
+    // A stale curvature can understate a gain, so an exact one is compared only with its like.
+    bool has_gained = relative_gain > kSettledGain ||
+                      relative_gain < 0.9 * (is_exact ? least_exact_gain_ : least_gain_);
+    least_gain_ = std::min(least_gain_, relative_gain);
+    is_creeping_ = false;
+    if (is_exact && last_exact_.size() > 0) {
+      const double length = step.lpNorm<Eigen::Infinity>();
+      is_creeping_ = length > last_exact_.lpNorm<Eigen::Infinity>() / 2;
+      // The same long step again is no noise: a far row's pull is fading, which may hide a large
+      // gain.
+      has_gained = has_gained || (size > kLongStep &&
+                                  (step - last_exact_).lpNorm<Eigen::Infinity>() < 0.1 * length);
+    }
+    if (is_exact) {
+      least_exact_gain_ = std::min(least_exact_gain_, relative_gain);
+      last_exact_ = step;
+    }
+    idle_steps_ = has_gained ? 0 : idle_steps_ + 1;
+  }
+
+  /// The share of its size that each step on this curvature is expected to keep.
+  [[nodiscard]] double rate() const { return rate_; }
+  /// Whether the last step was exact, and not much shorter than the one before.
+  [[nodiscard]] bool is_creeping() const { return is_creeping_; }
+  /// How many in a row have been down to rounding errors.
+  [[nodiscard]] int idle_steps() const { return idle_steps_; }
+
+ private:
+  static constexpr double kLongStep = 1e-4;
+
+  double first_size_ = 0;
+  double steps_since_ = -1;
+  double rate_ = 0;
+  double least_gain_ = std::numeric_limits<double>::infinity();
+  double least_exact_gain_ = least_gain_;
+  VectorXd last_exact_;
+  bool is_creeping_ = false;
+  int idle_steps_ = 0;
+};
+
 }  // namespace
 
 Ties ties_between(Index outputs, const Penalty& penalty) {
@@ -126,53 +178,38 @@ bool Newton::search(VectorXd& coef, const VectorXd& step, const Penalty& penalty
 
 Newton::Outcome Newton::minimise(VectorXd& coef, const Penalty& penalty, double tol, Budget& budget,
                                  Expansion first) {
-  constexpr double kUnknown = std::numeric_limits<double>::infinity();
   secants_.clear();
   const bool has_first = first.gradient.size() > 0 && (first.curvature || !needs_curvature());
   adopt(has_first ? std::move(first) : expand(coef));
 
-  Outcome outcome{here_.loss, kUnknown};
-  // Of the first step on this curvature, and of the exact steps before.
-  double first_size = kUnknown;
-  double steps_since = 0;
-  double least_gain = kUnknown;
-  double last_length = kUnknown;
-  for (int idle_steps = 0; budget.spend();) {
+  Progress progress;
+  for (;;) {
+    const bool may_go_on = budget.spend();
     const double unit = std::sqrt(here_.loss + penalty.value(coef));
     const VectorXd step = propose(coef, penalty, {unit, tol * unit / 2});
     const double gain = gain_of(coef, step, here_.gradient, penalty);
     const double relative_gain = gain > 0 ? std::sqrt(gain) / unit : 0;
     const double change = (step.array() / coef.array().abs().max(1.0)).abs().maxCoeff();
-    const double size = outcome.last_step = std::max(relative_gain, change);
-    if (size <= tol && (is_fresh_ || !ends_with_curvature)) {
+    const double size = std::max(relative_gain, change);
+    if (size <= std::max(tol, kEpsilon) && (is_fresh_ || !ends_with_curvature)) {
       coef += step;
       return {here_.loss - here_.gradient.dot(step), size, true};
     }
 
-    if (is_fresh_) {
-      const double length = step.lpNorm<Eigen::Infinity>();
-      if (length > std::exchange(last_length, length) / 2 && on_creeping) on_creeping(coef, step);
-      const bool is_idle = relative_gain <= kSettledGain && !(relative_gain < 0.9 * least_gain);
-      idle_steps = is_idle ? idle_steps + 1 : 0;
-      least_gain = std::min(least_gain, relative_gain);
-      if (idle_steps >= kMaxIdleSteps) return {here_.loss, size, true};
-    }
-    if (is_fresh_ || first_size == kUnknown) {
-      first_size = size;
-      steps_since = 0;
-    }
-    const double rate = steps_since > 0 ? std::pow(size / first_size, 1 / steps_since)
-                                        : std::min(is_fresh_ ? 2 * size : 0.1, 0.9);
-    ++steps_since;
+    if (!may_go_on) return {here_.loss, size, false};
+
+    progress.record(step, size, relative_gain, is_fresh_);
+    if (progress.is_creeping() && on_creeping) on_creeping(coef, step);
+    if (is_fresh_ && progress.idle_steps() >= kMaxIdleSteps) return {here_.loss, size, true};
 
     const bool was_fresh = is_fresh_;
-    if (!search(coef, step, penalty, gain, wants_curvature(size, rate, tol))) {
+    const bool renews =
+        progress.idle_steps() >= kMaxIdleSteps - 1 || wants_curvature(size, progress.rate(), tol);
+    if (!search(coef, step, penalty, gain, renews)) {
       if (was_fresh) return {here_.loss, size, relative_gain <= kSettledGain};
       adopt(objective_->expand(coef, true));
     }
-    outcome.loss = here_.loss;
   }
-  return outcome;
 }
 
 }  // namespace snapline::internal

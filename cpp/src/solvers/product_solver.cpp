@@ -5,21 +5,29 @@
 
 namespace snapline::internal {
 
-// A unit column with its mean has the squared norm 1 + mean^2.
-Preconditioner::Preconditioner(VectorXd compliances, const VectorXd& means,
+Preconditioner::Preconditioner(VectorXd compliances, VectorXd overlaps,
                                const std::vector<Range>& runs)
-    : compliances_(std::move(compliances)), means_(&means), runs_(&runs) {
-  if (means.size() > 0) compliances_.array() *= 1 + means.array().square();
+    : compliances_(std::move(compliances)), means_(std::move(overlaps)), runs_(&runs) {
+  constexpr double kLeastRemainder = 1e-12;
+  if (means_.size() == 0) return;
+  for (const auto [first, size] : runs) {
+    auto means = means_.segment(first, size).array();
+    auto own = compliances_.segment(first, size).array();
+    const double of_intercept = own[0];
+    means[0] = 0;
+    own /= (1 - (means * own) * (means * of_intercept)).max(kLeastRemainder);
+    means *= of_intercept;
+  }
 }
 
 void Preconditioner::apply(const VectorXd& vector, VectorXd& result) const {
-  if (means_->size() == 0) {
+  if (means_.size() == 0) {
     result = compliances_.cwiseProduct(vector);
     return;
   }
   result.resize(vector.size());
   for (const auto [first, size] : *runs_) {
-    const auto means = means_->segment(first, size);
+    const auto means = means_.segment(first, size);
     auto own = result.segment(first, size);
     own = compliances_.segment(first, size)
               .cwiseProduct(vector.segment(first, size) - vector[first] * means);

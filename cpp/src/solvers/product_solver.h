@@ -11,15 +11,15 @@ namespace snapline::internal {
 class Preconditioner {
  public:
   /// `compliances` has one over each diagonal entry, or zero for a coefficient that is left out. If
-  /// there are `means`, each run starts with an intercept, and they are the columns' parts along
-  /// it. They and the runs must outlive the result.
-  Preconditioner(VectorXd compliances, const VectorXd& means, const std::vector<Range>& runs);
+  /// there are `overlaps`, each run starts with an intercept, and they are the Hessian's entries
+  /// with that. The runs must outlive the result.
+  Preconditioner(VectorXd compliances, VectorXd overlaps, const std::vector<Range>& runs);
 
   void apply(const VectorXd& vector, VectorXd& result) const;
 
  private:
   VectorXd compliances_;
-  const VectorXd* means_;
+  VectorXd means_;
   const std::vector<Range>* runs_;
 };
 

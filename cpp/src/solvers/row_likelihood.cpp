@@ -1,35 +1,20 @@
 #include "solvers/row_likelihood.h"
 
-#include <array>
 #include <limits>
 
 #include "data/checks.h"
+#include "data/typical.h"
 
 namespace snapline::internal {
 
 void Coordinates::shift_to_medians(const Table& table, const VectorXd& offsets,
                                    const VectorXd& spreads) {
-  constexpr Index kRows = 31;
-  constexpr double kMaxDeviations = 1.5;
-  if (!table.has_intercept() || table.sparse() != nullptr) return;
+  constexpr Index kRows = 15;
+  if (!table.has_intercept()) return;
   map.shift += offsets;
-  const Table sample = table.thinned(kRows);
-  const Index count = std::min(kRows, table.rows());
-  std::array<double, padded(kRows)> weights;
-  sample.read_weights({0, count}, weights.data());
-  MatrixXd values(padded(count), spreads.size());
-  sample.pack({0, count}, {0, values.cols()}, {map.scale.data()}, as_block(values));
-  for (Index j = 0; j < values.cols(); ++j) {
-    double* first = &values(0, j);
-    Index kept = 0;
-    for (Index i = 0; i < count; ++i) {
-      if (weights[i] > 0) first[kept++] = first[i];
-    }
-    if (kept == 0) return;
-    std::nth_element(first, first + kept / 2, first + kept);
-    const double median = first[kept / 2];
-    if (std::abs(median - map.shift[j]) <= kMaxDeviations * spreads[j]) map.shift[j] = median;
-  }
+  const VectorXd medians = TypicalValues(table, map.scale, kRows).medians;
+  map.shift = ((medians - map.shift).array().abs() <= kMaxMedianDeviations * spreads.array())
+                  .select(medians, map.shift);
 }
 
 Expansion RowLikelihood::expand(const VectorXd& coef, bool with_curvature) {

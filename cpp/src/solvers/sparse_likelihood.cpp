@@ -18,7 +18,9 @@ class ProductCurvature : public DiagonalCurvature {
     const Range all{0, coef.size()};
     std::vector<Range> runs(all.pieces(design_->cols()));
     for (Index k = 0; k < size_of(runs); ++k) runs[k] = all.piece(k, design_->cols());
-    const VectorXd means = design_->means().replicate(size_of(runs), 1);
+    VectorXd overlaps;
+    if (design_->ones().size() > 0)
+      design_->transpose_times(design_->ones().asDiagonal() * rows_.diagonal, overlaps, *team_);
     MatrixXd scores;
     const auto multiply = [&](const VectorXd& direction, VectorXd& product) {
       design_->times(direction, scores, *team_);
@@ -28,7 +30,7 @@ class ProductCurvature : public DiagonalCurvature {
     };
     Index passes_left = kMaxPasses;
     return solve_by_products(
-        multiply, {compliance(coef, penalty), means, runs},
+        multiply, {compliance(coef, penalty), std::move(overlaps), runs},
         gradient - penalty.l2.cwiseProduct(coef),
         [&](double imbalance) { return aim.share_of(imbalance); }, passes_left);
   }

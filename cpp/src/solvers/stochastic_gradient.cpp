@@ -1,7 +1,7 @@
 // Gradients are divided by a running guess at the Hessian: the covariance of the columns, with each
-// row weighted by its curvature and recent rows the most. A row's step falls as one over the root of
-// the rows so far, which forgets a poor start quickly, and averaging the points removes the noise
-// that this leaves.
+// row weighted by its curvature and recent rows the most. A row's step falls as one over the root
+// of the rows so far, which forgets a poor start quickly, and averaging the points removes the
+// noise that this leaves.
 #include "solvers/stochastic_gradient.h"
 
 #include <algorithm>
@@ -16,12 +16,13 @@
 namespace snapline::internal {
 namespace {
 
-constexpr double kRate = 2.5;
+// How far a step may go past the least loss of its own rows, with 2 for as far again.
+constexpr double kOvershoot = 1.5;
 // The length that a step aims for, by the number of its rows, in Newton steps.
 constexpr double kStepLength = 0.25;
 // The average weighs each point, and the Hessian each row, by these powers of the row's number.
 constexpr double kAveragePower = 3;
-constexpr double kHessianPower = 3;
+constexpr double kHessianPower = 2.5;
 // The Hessian is renewed whenever the rows have grown by this share.
 constexpr double kRenewalShare = 0.1;
 constexpr double kFlattestRows = 1e-6;
@@ -44,8 +45,10 @@ class Stepper {
       begin_stretch();
       while (first < total && seen() <= (1 + kRenewalShare) * before) {
         team_->poll();
-        const auto wanted = static_cast<Index>(std::min(kStepLength / rate(), static_cast<double>(total)));
-        const Index count = std::min({padded(std::max(wanted, rows_.least())), rows_.most(), total - first});
+        const auto wanted =
+            static_cast<Index>(std::min(kStepLength / rate(), static_cast<double>(total)));
+        const Index count =
+            std::min({padded(std::max(wanted, rows_.least())), rows_.most(), total - first});
         step({first, count});
         first += count;
       }
@@ -58,7 +61,7 @@ class Stepper {
   [[nodiscard]] double width() const { return static_cast<double>(state_->coef.rows()); }
   /// The length of the step that each row adds.
   [[nodiscard]] double rate() const {
-    return kRate * std::sqrt(4 * state_->curvature / (width() * state_->unevenness * (seen() + width())));
+    return std::sqrt(4 * state_->curvature / (width() * state_->unevenness * (seen() + width())));
   }
 
   void begin_stretch() {
@@ -111,11 +114,12 @@ class Stepper {
 
     double length = std::min(1.0, rate() * size);
     const MatrixXd direction = precondition(gradient, length / size, spare.columns({1, 1}));
-    // It stops where these rows' own loss would rise again.
     rows_.times(direction, scores);
     clear_unweighted(influences.data(), scores);
-    const double curved = (of_rows * values.square()).sum() / size + l2_.dot(direction.rowwise().squaredNorm());
-    if (curved > 0) length = std::min(length, gradient.cwiseProduct(direction).sum() / curved);
+    const double curved =
+        (of_rows * values.square()).sum() / size + l2_.dot(direction.rowwise().squaredNorm());
+    if (curved > 0)
+      length = std::min(length, kOvershoot * gradient.cwiseProduct(direction).sum() / curved);
     state_->coef += length * direction;
 
     curvature_sum_ += influences.sum();
@@ -133,7 +137,8 @@ class Stepper {
       squares_ += own;
       totals_ += rows_.transpose_times(influences);
       // A column that is rarely non-zero is huge where it is, which its own squares make up for.
-      return (state_->curvature + (length * own + l2_).array()).inverse().matrix().asDiagonal() * gradient;
+      return (state_->curvature + (length * own + l2_).array()).inverse().matrix().asDiagonal() *
+             gradient;
     }
     gradient.row(0) /= state_->curvature;
     for (Index k = 0; k < gradient.cols(); ++k) {
@@ -151,18 +156,32 @@ class Stepper {
     const double curvature = old + (1 - kept) * curvature_sum_ / count;
     const double of_sums = (1 - kept) / count / curvature;
     state_->curvature = std::max(curvature, kFlattestRows);
+    // One far row must not set a column's deviation for long, so a stretch counts for only so much.
+    constexpr double kMaxGrowth = 1000;
+    const VectorXd& factors = rows_.factors();
+    const VectorXd growth =
+        of_sums * (is_correlated_ ? VectorXd(squares_.diagonal().cwiseProduct(factors.cwiseAbs2()))
+                                  : squares_.col(0));
+    const VectorXd limits = (growth / kMaxGrowth).array().max(1.0).rsqrt();
     if (is_correlated_) {
-      squares_ = rows_.factors().asDiagonal() * squares_ * rows_.factors().asDiagonal();
+      const VectorXd units = factors.cwiseProduct(limits);
+      squares_ = units.asDiagonal() * squares_ * units.asDiagonal();
       totals_ = squares_.row(0);
+    } else {
+      totals_.array() *= limits.array();
     }
 
     // The new means and deviations, in units of the old deviations.
-    const VectorXd moved = response_->table->has_intercept() ? VectorXd(of_sums * totals_.tail(p)) : VectorXd::Zero(p);
-    const VectorXd squares = is_correlated_ ? VectorXd(squares_.diagonal().tail(p)) : squares_.col(0).tail(p);
-    const VectorXd widths = (old / curvature + (of_sums * squares - moved.cwiseAbs2()).array().max(0.0)).sqrt();
+    const VectorXd moved =
+        response_->table->has_intercept() ? VectorXd(of_sums * totals_.tail(p)) : VectorXd::Zero(p);
+    const VectorXd widths =
+        (old / curvature +
+         (growth.tail(p).cwiseMin(kMaxGrowth) - moved.cwiseAbs2()).array().max(0.0))
+            .sqrt();
     for (Index j = 0; j < p && is_correlated_; ++j) {
       auto column = state_->correlations.col(j).head(j);
-      column = (old / curvature * column + of_sums * squares_.col(1 + j).segment(1, j) - moved[j] * moved.head(j))
+      column = (old / curvature * column + of_sums * squares_.col(1 + j).segment(1, j) -
+                moved[j] * moved.head(j))
                    .cwiseQuotient(widths[j] * widths.head(j));
     }
     // A coefficient that was learnt on a far narrower column would be wild on the wider one.

@@ -130,9 +130,14 @@ class StepSearch {
         now,
         *gradient_ - brakes_.cwiseProduct(step_) - runs_->transpose_times(fall_, *team_, &face),
         *penalty_);
+    VectorXd overlaps;
+    if (runs_->needs_centring)
+      overlaps = runs_->transpose_times(runs_->columns[0].entries().asDiagonal() * rows_->diagonal,
+                                        *team_, &face);
     VectorXd direction = solve_by_products(
         [&](const VectorXd& vector, VectorXd& product) { multiply(vector, face, product); },
-        {face, runs_->means, runs_->runs}, slope, [share](double) { return share; }, passes_left);
+        {face, std::move(overlaps), runs_->runs}, slope, [share](double) { return share; },
+        passes_left);
 
     MatrixXd extra;
     for (int shortenings = 0; shortenings < kMaxShortenings; ++shortenings, direction /= 3) {

@@ -27,63 +27,78 @@ bool has_no_penalty(const LogisticSettings& settings) {
   return settings.penalty_factor && settings.penalty_factor->maxCoeff() == 0;
 }
 
-void warn_of_steps(LogisticPath& path, const PathPoint& worst, double alpha,
-                   const LogisticSettings& settings) {
-  const std::string subject =
-      path.size() == 1 ? "The fit"
-                       : text("At ", path.unconverged.size(), " of ", path.size(),
-                              " alphas, the path did not converge. The worst, alpha=", alpha, ",");
-  path.warnings.push_back(step_warning(subject, worst, settings));
+/// A list for each response, with a point for each alpha.
+using Points = std::vector<std::vector<PathPoint>>;
+
+void store_coefficients(const Points& points, Index p, Index outputs, SparseMatrix& coefs) {
+  Index entries = 0;
+  for (const auto& own : points) {
+    for (const PathPoint& point : own) entries += point.coef.size();
+  }
+  require_storable(entries);
+  const Index fits = size_of(points) * size_of(points[0]);
+  coefs.resize(p, fits * outputs);
+  coefs.reserve(entries);
+  for (Index fit = 0; fit < fits; ++fit) {
+    const PathPoint& point = points[fit % size_of(points)][fit / size_of(points)];
+    for (Index k = 0, entry = 0; k < outputs; ++k) {
+      coefs.startVec(fit * outputs + k);
+      for (; entry < point.coef.size() && point.support[entry] < (k + 1) * p; ++entry) {
+        if (point.coef[entry] != 0)
+          coefs.insertBack(point.support[entry] - k * p, fit * outputs + k) = point.coef[entry];
+      }
+    }
+  }
+  coefs.finalize();
 }
 
-/// `points` has a list for each response, with a point for each alpha.
-LogisticPath path_of(const std::vector<std::vector<PathPoint>>& points, const Table& table,
+void report_convergence(const Points& points, const LogisticSettings& settings,
+                        LogisticPath& path) {
+  const PathPoint* worst = points[0].data();
+  double worst_alpha = path.alphas[0];
+  path.n_iters.resize(path.size());
+  for (Index a = 0; a < path.size(); ++a) {
+    bool converged = true;
+    for (const auto& own : points) {
+      path.n_iters[a] = std::max(path.n_iters[a], own[a].iterations);
+      converged = converged && own[a].gap == 0;
+      if (!(own[a].gap > worst->gap)) continue;
+      worst = &own[a];
+      worst_alpha = path.alphas[a];
+    }
+    if (!converged) path.unconverged.push_back(a);
+  }
+  if (path.converged()) return;
+  const std::string subject =
+      path.size() == 1
+          ? "The fit"
+          : text("At ", path.unconverged.size(), " of ", path.size(),
+                 " alphas, the path did not converge. The worst, alpha=", worst_alpha, ",");
+  path.warnings.push_back(step_warning(subject, *worst, settings));
+}
+
+LogisticPath path_of(const Points& points, const Table& table,
                      const std::vector<NullModel>& null_models, const VectorXd& alphas,
                      const LogisticSettings& settings) {
-  const Index p = table.predictors();
   const Index outputs = null_models[0].outputs;
   LogisticPath path;
   path.alphas = alphas;
   path.multiclass = settings.multiclass;
   path.n_samples = table.samples();
   path.weight_sum = table.user_weight_sum();
-  for (const NullModel& model : null_models) path.null_deviance += 2 * model.loss * path.weight_sum;
   path.intercepts.resize(outputs * size_of(points), path.size());
   path.deviances.setZero(path.size());
-  path.n_iters.resize(path.size());
-
-  Index entries = 0;
-  for (const auto& own : points) {
-    for (const PathPoint& point : own) entries += point.coef.size();
-  }
-  require_storable(entries);
-  path.coefs.resize(p, path.intercepts.size());
-  path.coefs.reserve(entries);
-  const PathPoint* worst = points[0].data();
-  double worst_alpha = alphas[0];
-  for (Index a = 0, column = 0; a < path.size(); ++a) {
-    for (Index r = 0; r < size_of(points); ++r) {
+  for (Index r = 0; r < size_of(points); ++r) {
+    path.null_deviance += 2 * null_models[r].loss * path.weight_sum;
+    for (Index a = 0; a < path.size(); ++a) {
       const PathPoint& point = points[r][a];
-      for (Index k = 0, entry = 0; k < outputs; ++k, ++column) {
-        path.coefs.startVec(column);
-        for (; entry < point.coef.size() && point.support[entry] < (k + 1) * p; ++entry) {
-          if (point.coef[entry] != 0)
-            path.coefs.insertBack(point.support[entry] - k * p, column) = point.coef[entry];
-        }
-      }
-      auto intercepts = path.intercepts.col(a).segment(r * outputs, outputs);
-      intercepts = point.intercepts.array() - (outputs > 1 ? point.intercepts.mean() : 0);
+      path.intercepts.col(a).segment(r * outputs, outputs) =
+          point.intercepts.array() - (outputs > 1 ? point.intercepts.mean() : 0);
       path.deviances[a] += 2 * point.loss * path.weight_sum;
-      path.n_iters[a] = std::max(path.n_iters[a], point.iterations);
-      if (point.gap > 0 && (path.converged() || path.unconverged.back() != a))
-        path.unconverged.push_back(a);
-      if (!(point.gap > worst->gap)) continue;
-      worst = &point;
-      worst_alpha = alphas[a];
     }
   }
-  path.coefs.finalize();
-  if (!path.converged()) warn_of_steps(path, *worst, worst_alpha, settings);
+  store_coefficients(points, table.predictors(), outputs, path.coefs);
+  report_convergence(points, settings, path);
   return path;
 }
 
@@ -91,7 +106,7 @@ LogisticFit fit_likeliest(const std::vector<Response>& responses, const Logistic
                           Team& team) {
   const std::vector<NullModel> null_models = null_models_of(responses, team);
   LikeliestFits fits = maximise_likelihood(responses, null_models, settings, team);
-  std::vector<std::vector<PathPoint>> points;
+  Points points;
   points.reserve(fits.points.size());
   for (PathPoint& point : fits.points) points.emplace_back().push_back(std::move(point));
   const LogisticPath path =
@@ -127,7 +142,7 @@ double LogisticTracer::largest_for(const AlphaGrid& grid) {
 LogisticPath LogisticTracer::trace(const VectorXd& alphas, double l1_ratio) {
   const Index count = has_no_penalty(*settings_) ? 0 : (alphas.array() > 0).count();
   const Table& table = penalised_.table();
-  std::vector<std::vector<PathPoint>> points(responses_.size());
+  Points points(responses_.size());
   if (count > 0) {
     const bool shares_out = !penalised_.goes_by_rows(responses_[0], l1_ratio);
     const double work = 1e3 * static_cast<double>(count * (table.rows() + table.predictors()));

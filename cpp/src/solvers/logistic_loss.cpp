@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <map>
 #include <utility>
 
@@ -16,6 +17,26 @@ constexpr double kNearShare = 0.93;
 constexpr double kFarShare = 1.25;
 constexpr double kRoughly = 0.15;
 constexpr double kLessRoughly = 0.01;
+
+/// The coefficients that the next Newton steps are to include.
+struct Screening {
+  Screening(const VectorXd& point, const VectorXd& gradient, const Penalty& penalty,
+            const std::vector<bool>& was_solved) {
+    for (Index j = 0; j < point.size(); ++j) {
+      const double pull = point[j] == 0 ? std::abs(gradient[j]) : penalty.l1[j];
+      if (pull < kNearShare * penalty.l1[j]) continue;
+      active.push_back(j);
+      if (was_solved[j] || pull <= penalty.l1[j]) continue;
+      has_newcomer = true;
+      is_far = is_far || pull > kFarShare * penalty.l1[j];
+    }
+  }
+
+  Indices active;
+  /// Whether one that was left out wants to join, and whether by much.
+  bool has_newcomer = false;
+  bool is_far = false;
+};
 
 }  // namespace
 
@@ -35,7 +56,7 @@ LogisticLoss::LogisticLoss(const Response& response, const Design* dense,
       known_(null_model.intercept),
       intercepts_(null_model.intercept),
       losses_(VectorXd::Constant(1, null_loss_)) {
-  rearrange({}, {});
+  lay_out_runs();
   measure(null_model.intercept);
   residuals_ = residual_;
 }
@@ -123,7 +144,10 @@ void LogisticLoss::rearrange(const Indices& kept, const Indices& added) {
   chosen_.insert(chosen_.end(), added.begin(), added.end());
   known_.rearrange(kept_entries, size_of(added));
   if (dense_ != nullptr) keep_copies();
+  lay_out_runs();
+}
 
+void LogisticLoss::lay_out_runs() {
   const Index count = ones() + size_of(chosen_);
   runs_ = {std::vector<ColumnView>(count), std::vector<Range>(outputs_), 0, rows_.depth()};
   for (Index entry = 0; entry < count; ++entry) ++runs_.runs[output_of(entry)].size;
@@ -145,39 +169,34 @@ void LogisticLoss::measure(const VectorXd& point) {
   here_.gradient = runs_.transpose_times(residual_, *team_);
 }
 
+Newton::Outcome LogisticLoss::solve_on(const Indices& active, VectorXd& point,
+                                       const Penalty& penalty, double tol, Budget& budget) {
+  const Penalty own = penalty.on(active, 1);
+  Indices names = active;
+  for (Index& name : names) name = order_[name] < ones() ? -1 : chosen_[order_[name] - ones()];
+  ColumnLikelihood likelihood(rows_, runs_of(active), std::move(names), experience_, *team_);
+  VectorXd coef = point(at(active));
+  Expansion first{here_.loss, here_.gradient(at(active))};
+  std::unique_ptr<Curvature> recalled = likelihood.recall();
+  if (!recalled) first.curvature = likelihood.curvature_from(of_rows_);
+  const Newton::Outcome outcome = Newton(likelihood, ties_among(active, own), std::move(recalled))
+                                      .minimise(coef, own, tol, budget, std::move(first));
+  point(at(active)) = coef;
+  measure(point);
+  return outcome;
+}
+
 double LogisticLoss::solve(VectorXd& point, const Penalty& penalty, double tol, Budget& budget) {
   std::vector<bool> was_solved(point.size());
-  bool is_final = false;
-  for (double shortfall = 0, aim = -1;; measure(point)) {
-    Indices active;
-    bool has_newcomer = false;
-    bool is_far = false;
-    for (Index j = 0; j < point.size(); ++j) {
-      const double pull = point[j] == 0 ? std::abs(here_.gradient[j]) : penalty.l1[j];
-      if (pull < kNearShare * penalty.l1[j]) continue;
-      active.push_back(j);
-      if (was_solved[j] || pull <= penalty.l1[j]) continue;
-      has_newcomer = true;
-      is_far = is_far || pull > kFarShare * penalty.l1[j];
-    }
-    if (active.empty() || (is_final && (!has_newcomer || shortfall > 0))) return shortfall;
-
-    aim = std::max(tol, is_far && aim != tol ? kRoughly : aim == kRoughly ? kLessRoughly : 0);
-    const Penalty own = penalty.on(active, 1);
-    Indices names = active;
-    for (Index& name : names) name = order_[name] < ones() ? -1 : chosen_[order_[name] - ones()];
-    ColumnLikelihood likelihood(rows_, runs_of(active), std::move(names), experience_, *team_);
-    VectorXd coef = point(at(active));
-    Expansion first{here_.loss, here_.gradient(at(active))};
-    std::unique_ptr<Curvature> recalled = likelihood.recall();
-    if (!recalled) first.curvature = likelihood.curvature_from(of_rows_);
-    const Newton::Outcome outcome = Newton(likelihood, ties_among(active, own), std::move(recalled))
-                                        .minimise(coef, own, aim, budget, std::move(first));
-    point(at(active)) = coef;
-    shortfall = outcome.converged ? 0 : outcome.last_step;
-    is_final = aim == tol || !outcome.converged;
+  for (double aim = std::numeric_limits<double>::infinity();;) {
+    const Screening screening(point, here_.gradient, penalty, was_solved);
+    if (screening.active.empty() || (aim == tol && !screening.has_newcomer)) return 0;
+    const double wanted = aim == kRoughly ? kLessRoughly : 0;
+    aim = std::max(tol, screening.is_far && aim != tol ? kRoughly : wanted);
+    const Newton::Outcome outcome = solve_on(screening.active, point, penalty, aim, budget);
+    if (!outcome.converged) return outcome.last_step;
     std::fill(was_solved.begin(), was_solved.end(), false);
-    for (const Index j : active) was_solved[j] = true;
+    for (const Index j : screening.active) was_solved[j] = true;
   }
 }
 

@@ -51,10 +51,13 @@ class LogisticLoss : public Loss {
   [[nodiscard]] ColumnRuns runs_of(const Indices& positions) const;
   [[nodiscard]] Ties ties_among(const Indices& positions, const Penalty& penalty) const;
   void keep_copies();
+  void lay_out_runs();
 
   /// These take a point in the order of the runs. `solve` starts from the one that was measured
   /// last, and returns its gap.
   double solve(VectorXd& point, const Penalty& penalty, double tol, Budget& budget);
+  Newton::Outcome solve_on(const Indices& active, VectorXd& point, const Penalty& penalty,
+                           double tol, Budget& budget);
   void measure(const VectorXd& point);
 
   const Design* dense_;

@@ -47,10 +47,9 @@ class Progress {
     if (is_exact && last_exact_.size() > 0) {
       const double length = step.lpNorm<Eigen::Infinity>();
       is_creeping_ = length > last_exact_.lpNorm<Eigen::Infinity>() / 2;
-      // The same long step again is no noise: a far row's pull is fading, which may hide a large
-      // gain.
+      // Long steps that keep their direction are no noise: a far row may be hiding a large gain.
       has_gained = has_gained || (size > kLongStep &&
-                                  (step - last_exact_).lpNorm<Eigen::Infinity>() < 0.1 * length);
+                                  step.dot(last_exact_) > 0.99 * step.norm() * last_exact_.norm());
     }
     if (is_exact) {
       least_exact_gain_ = std::min(least_exact_gain_, relative_gain);

@@ -79,8 +79,8 @@ std::unique_ptr<Curvature> RowLikelihood::warm_up(VectorXd& coef, double null_lo
   // In expansions of all rows.
   constexpr double kCheap = 6;
   constexpr double kAffordable = 40;
-  constexpr double kRoughly = 0.02;
-  constexpr Index kMaxSteps = 40;
+  constexpr double kSampleTol = 0.02;
+  constexpr Index kMaxSampleSteps = 40;
 
   const Index rows = response_->table->rows();
   const Index stride =
@@ -100,8 +100,8 @@ std::unique_ptr<Curvature> RowLikelihood::warm_up(VectorXd& coef, double null_lo
   firmer.l2.array() += 0.01 * static_cast<double>(stride) / static_cast<double>(rows);
   Newton newton(sample, ties_between(response_->outputs, penalty), guess(sample.curvature_cost()));
   VectorXd fitted = coef;
-  Budget budget(kMaxSteps, *team_);
-  newton.minimise(fitted, firmer, kRoughly, budget);
+  Budget budget(kMaxSampleSteps, *team_);
+  newton.minimise(fitted, firmer, kSampleTol, budget);
 
   Expansion there = expand(fitted, false);
   if (!(there.loss + penalty.value(fitted) <= null_loss)) return guess(curvature_cost());
@@ -133,9 +133,9 @@ NullModel::NullModel(const Response& response, Team& team) : outputs(response.ou
     return;
   }
   constexpr double kExactly = 1e-11;
-  constexpr Index kMaxSteps = 2000;
+  constexpr Index kMaxNullSteps = 2000;
   const Penalty unpenalised = for_each_output({}, true, outputs);
-  Budget budget(kMaxSteps, team);
+  Budget budget(kMaxNullSteps, team);
   loss = Newton(likelihood, ties_between(outputs, unpenalised))
              .minimise(intercept, unpenalised, kExactly, budget)
              .loss;

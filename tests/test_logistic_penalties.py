@@ -130,6 +130,15 @@ def test_a_far_row_on_its_own_side_changes_nothing(rows, columns, l1_ratio, far,
     assert_close(sl.logistic(held(X), y, alpha=0.02, l1_ratio=l1_ratio), plain, 1e-4)
 
 
+@pytest.mark.parametrize("classes", [2, 3])
+def test_offsets_that_leave_most_rows_no_curvature(classes, rng):
+    for _ in range(20):
+        X, y = classification(100, 8, classes, seed=rng, density=0.05)
+        offset = 50 * rng.normal(size=100 if classes == 2 else (100, classes))
+        path = sl.logistic_path(X, y, offset=offset, alphas=4, eps=0.1)
+        assert max(violation(fit, X, y, offset=offset) for fit in path) < NEAR
+
+
 def test_a_lasso_with_many_minimisers_stops_at_one(rng):
     X, y = rng.normal(size=(300, 60)) * (rng.random((300, 60)) < 0.05), rng.integers(4, size=300)
     for held in (X, sparse.csr_array(X)):

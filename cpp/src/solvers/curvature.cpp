@@ -102,7 +102,11 @@ VectorXd DenseCurvature::step_by_active_set(const VectorXd& coef, const VectorXd
                                             const Penalty& penalty) {
   constexpr Index kMaxSteps = 10'000;
   const Indices all = all_indices(coef.size());
-  const VectorXd units = units_of(all, penalty.l2);
+  // A gradient with next to no curvature would set the scale, and round all others away.
+  constexpr double kLongestStep = 1e5;
+  const VectorXd floors = gradient.array().abs() / (kLongestStep * coef.array().abs().max(1.0));
+  const VectorXd units =
+      units_of(all, penalty.l2 + (floors - hessian_.diagonal() - penalty.l2).cwiseMax(0));
   const MatrixXd gram = damped(all, units);
   const VectorXd slope = (gradient - penalty.l2.cwiseProduct(coef)).cwiseProduct(units);
   VectorXd start = coef.cwiseQuotient(units);

@@ -21,10 +21,10 @@ constexpr double kLessRoughly = 0.01;
 /// The coefficients that the next Newton steps are to include.
 struct Screening {
   Screening(const VectorXd& point, const VectorXd& gradient, const Penalty& penalty,
-            const std::vector<bool>& was_solved) {
+            const std::vector<bool>& was_solved, bool keeps_solved) {
     for (Index j = 0; j < point.size(); ++j) {
       const double pull = point[j] == 0 ? std::abs(gradient[j]) : penalty.l1[j];
-      if (pull < kNearShare * penalty.l1[j]) continue;
+      if (pull < kNearShare * penalty.l1[j] && !(keeps_solved && was_solved[j])) continue;
       active.push_back(j);
       if (was_solved[j] || pull <= penalty.l1[j]) continue;
       has_newcomer = true;
@@ -188,8 +188,12 @@ Newton::Outcome LogisticLoss::solve_on(const Indices& active, VectorXd& point,
 
 double LogisticLoss::solve(VectorXd& point, const Penalty& penalty, double tol, Budget& budget) {
   std::vector<bool> was_solved(point.size());
-  for (double aim = std::numeric_limits<double>::infinity();;) {
-    const Screening screening(point, here_.gradient, penalty, was_solved);
+  constexpr int kFreeRounds = 4;
+  double aim = std::numeric_limits<double>::infinity();
+  for (int round = 0;; ++round) {
+    // In the last rounds none leaves, so that they end.
+    const Screening screening(point, here_.gradient, penalty, was_solved,
+                              aim == tol || round >= kFreeRounds);
     if (screening.active.empty() || (aim == tol && !screening.has_newcomer)) return 0;
     const double wanted = aim == kRoughly ? kLessRoughly : 0;
     aim = std::max(tol, screening.is_far && aim != tol ? kRoughly : wanted);

@@ -12,8 +12,6 @@ constexpr double kLossRounding = 1e-14;
 // Exact steps whose gains are this small, and have stopped falling, are rounding errors.
 constexpr double kSettledGain = 1e-7;
 constexpr int kMaxIdleSteps = 4;
-// Where the loss is nearly straight, a step is cut to this many times the coefficients.
-constexpr double kMaxGrowth = 8;
 
 /// The fall of the objective if the loss were straight, without the cancellation in a difference.
 double gain_of(const VectorXd& coef, const VectorXd& step, const VectorXd& gradient,
@@ -25,6 +23,10 @@ double gain_of(const VectorXd& coef, const VectorXd& step, const VectorXd& gradi
             penalty.l1[j] * (std::abs(coef[j]) - side * coef[j]);
   }
   return gain;
+}
+
+double stride_of(const VectorXd& coef, const VectorXd& step) {
+  return step.lpNorm<Eigen::Infinity>() / (1 + coef.lpNorm<Eigen::Infinity>());
 }
 
 /// What the steps so far say of those to come. A step is exact if its curvature was fresh.
@@ -124,9 +126,24 @@ VectorXd Newton::propose(const VectorXd& coef, const Penalty& penalty, Aim aim) 
     VectorXd better = by_secants(coef, penalty);
     if (better.allFinite() && keeps_signs(coef, better, penalty)) step = std::move(better);
   }
+  return untied(coef, std::move(step));
+}
+
+VectorXd Newton::untied(const VectorXd& coef, VectorXd step) const {
   for (const auto& tied : ties_.colwise())
     step(tied).array() -= step(tied).mean() + coef(tied).mean();
   return step;
+}
+
+// Where the loss is nearly straight, a step is far too long in a few directions, and cutting it
+// would leave nothing of the others. A ridge about this point shortens just those.
+VectorXd Newton::restrained(const VectorXd& coef, const Penalty& penalty, Aim aim) {
+  const Eigen::ArrayXd radii = coef.array().abs().max(1.0);
+  const Eigen::ArrayXd pulls = imbalance_of(coef, here_.gradient, penalty).array().abs() -
+                               (coef.array() == 0).select(penalty.l1.array(), 0);
+  const VectorXd ridge = std::max((pulls * radii).maxCoeff(), 0.0) / reach_ / radii.square();
+  return untied(coef, curvature_->step(coef, here_.gradient + ridge.cwiseProduct(coef),
+                                       {penalty.l1, penalty.l2 + ridge}, aim));
 }
 
 // Before it pays for a dear curvature, it spends a part of that on seeing how it does without.
@@ -147,8 +164,8 @@ bool Newton::search(VectorXd& coef, const VectorXd& step, const Penalty& penalty
   constexpr int kMaxTrials = 40;
   constexpr double kKeptGain = 1e-3;
   const double objective = here_.loss + penalty.value(coef);
-  const double longest = kMaxGrowth * (1 + coef.lpNorm<Eigen::Infinity>());
-  double length = std::min(1.0, longest / step.lpNorm<Eigen::Infinity>());
+  const double stride = stride_of(coef, step);
+  double length = std::min(1.0, kMaxReach / stride);
   for (int trial = 0; trial < kMaxTrials; ++trial) {
     VectorXd reached = coef + length * step;
     Expansion there = objective_->expand(reached, with_curvature && trial == 0);
@@ -164,6 +181,7 @@ bool Newton::search(VectorXd& coef, const VectorXd& step, const Penalty& penalty
         if (secant.product > 0) secants_.push_back(std::move(secant));
         if (secants_.size() > kMaxSecants) secants_.pop_front();
       }
+      reach_ = std::clamp(trial > 1 ? 2 * length * stride : 4 * reach_, kMinReach, kMaxReach);
       coef = std::move(reached);
       adopt(std::move(there));
       return true;
@@ -185,8 +203,9 @@ Newton::Outcome Newton::minimise(VectorXd& coef, const Penalty& penalty, double 
   for (;;) {
     const bool may_go_on = budget.spend();
     const double unit = std::sqrt(here_.loss + penalty.value(coef));
-    const VectorXd step = propose(coef, penalty, {unit, tol * unit / 2});
-    const double gain = gain_of(coef, step, here_.gradient, penalty);
+    const Aim aim{unit, tol * unit / 2};
+    VectorXd step = propose(coef, penalty, aim);
+    double gain = gain_of(coef, step, here_.gradient, penalty);
     const double relative_gain = gain > 0 ? std::sqrt(gain) / unit : 0;
     const double change = (step.array() / coef.array().abs().max(1.0)).abs().maxCoeff();
     const double size = std::max(relative_gain, change);
@@ -201,6 +220,11 @@ Newton::Outcome Newton::minimise(VectorXd& coef, const Penalty& penalty, double 
     if (progress.is_creeping() && on_creeping) on_creeping(coef, step);
     if (is_fresh_ && progress.idle_steps() >= kMaxIdleSteps) return {here_.loss, size, true};
 
+    const bool is_doubted = reach_ < kMaxReach || !(relative_gain < 1);
+    if (is_doubted && !(stride_of(coef, step) <= reach_)) {
+      step = restrained(coef, penalty, aim);
+      gain = gain_of(coef, step, here_.gradient, penalty);
+    }
     const bool was_fresh = is_fresh_;
     const bool renews =
         progress.idle_steps() >= kMaxIdleSteps - 1 || wants_curvature(size, progress.rate(), tol);

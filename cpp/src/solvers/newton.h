@@ -85,6 +85,8 @@ class Newton {
   }
   void adopt(Expansion expansion);
   [[nodiscard]] VectorXd propose(const VectorXd& coef, const Penalty& penalty, Aim aim);
+  [[nodiscard]] VectorXd restrained(const VectorXd& coef, const Penalty& penalty, Aim aim);
+  [[nodiscard]] VectorXd untied(const VectorXd& coef, VectorXd step) const;
   [[nodiscard]] VectorXd by_secants(const VectorXd& coef, const Penalty& penalty);
   [[nodiscard]] bool wants_curvature(double size, double rate, double tol) const;
   [[nodiscard]] bool search(VectorXd& coef, const VectorXd& step, const Penalty& penalty,
@@ -98,6 +100,10 @@ class Newton {
   bool is_fresh_ = false;
   Index age_ = 0;
   std::deque<Secant> secants_;
+  /// The longest step that is trusted, in terms of the largest coefficient.
+  static constexpr double kMinReach = 0.01;
+  static constexpr double kMaxReach = 8;
+  double reach_ = kMaxReach;
 };
 
 }  // namespace snapline::internal

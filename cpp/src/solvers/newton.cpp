@@ -25,6 +25,8 @@ double gain_of(const VectorXd& coef, const VectorXd& step, const VectorXd& gradi
   return gain;
 }
 
+double root_share(double gain, double unit) { return gain > 0 ? std::sqrt(gain) / unit : 0; }
+
 double stride_of(const VectorXd& coef, const VectorXd& step) {
   return step.lpNorm<Eigen::Infinity>() / (1 + coef.lpNorm<Eigen::Infinity>());
 }
@@ -206,7 +208,7 @@ Newton::Outcome Newton::minimise(VectorXd& coef, const Penalty& penalty, double 
     const Aim aim{unit, tol * unit / 2};
     VectorXd step = propose(coef, penalty, aim);
     double gain = gain_of(coef, step, here_.gradient, penalty);
-    const double relative_gain = gain > 0 ? std::sqrt(gain) / unit : 0;
+    const double relative_gain = root_share(gain, unit);
     const double change = (step.array() / coef.array().abs().max(1.0)).abs().maxCoeff();
     const double size = std::max(relative_gain, change);
     if (size <= std::max(tol, kEpsilon) && (is_fresh_ || !ends_with_curvature)) {
@@ -225,13 +227,11 @@ Newton::Outcome Newton::minimise(VectorXd& coef, const Penalty& penalty, double 
       step = restrained(coef, penalty, aim);
       gain = gain_of(coef, step, here_.gradient, penalty);
     }
-    const bool was_fresh = is_fresh_;
     const bool renews =
         progress.idle_steps() >= kMaxIdleSteps - 1 || wants_curvature(size, progress.rate(), tol);
-    if (!search(coef, step, penalty, gain, renews)) {
-      if (was_fresh) return {here_.loss, size, relative_gain <= kSettledGain};
-      adopt(objective_->expand(coef, true));
-    }
+    if (search(coef, step, penalty, gain, renews)) continue;
+    if (is_fresh_) return {here_.loss, size, relative_gain <= kSettledGain};
+    adopt(objective_->expand(coef, true));
   }
 }
 

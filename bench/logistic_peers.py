@@ -58,7 +58,7 @@ def in_batches(update, X, y, rows=1000):
 
 
 def scikit_learn_stream(X, y, alphas, l1_ratio):
-    """Its steps diverge unless the columns are standardised first."""
+    """It has one learning rate for all columns, so they are standardised first."""
     scaler = find("sklearn.preprocessing", "StandardScaler")()
     model = find("sklearn.linear_model", "SGDClassifier")(
         "log_loss", penalty=None, learning_rate="constant", eta0=0.01, average=True

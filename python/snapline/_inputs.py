@@ -81,11 +81,16 @@ def as_new_weights(
     return as_weights(sample_weight, X)
 
 
-def as_weights(sample_weight: ArrayLike | None, X: object) -> NDArray[Any] | None:
-    if sample_weight is None:
+def as_row_values(values: ArrayLike | None, name: str, X: object) -> NDArray[Any] | None:
+    """Return an optional argument that has a row for each of X's."""
+    if values is None:
         return None
-    require_aligned({"X": X, "sample_weight": sample_weight})
-    return as_array(sample_weight, "sample_weight")
+    require_aligned({"X": X, name: values})
+    return as_array(values, name)
+
+
+def as_weights(sample_weight: ArrayLike | None, X: object) -> NDArray[Any] | None:
+    return as_row_values(sample_weight, "sample_weight", X)
 
 
 def as_dense(values: Any, name: str) -> NDArray[Any]:

@@ -14,7 +14,7 @@ from snapline._errors import NotAvailableError
 from snapline._extension import native
 from snapline._frames import require_aligned
 from snapline._inference import InferredFit, special
-from snapline._inputs import Matrix, as_array, as_call
+from snapline._inputs import Matrix, as_call, as_row_values
 from snapline._labels import as_classes, in_class_order
 from snapline._result import Floats, Result, lazy, statistic
 from snapline._summary import Summary, summarise_logistic
@@ -66,7 +66,11 @@ class Classifier(Result):
         columns, axes = self._shape()
         rows = self._new_rows(X, columns)
         values = native.logistic_scores(
-            vars(self), rows, _as_offset(offset, X), as_probabilities, get_num_threads()
+            vars(self),
+            rows,
+            as_row_values(offset, "offset", X),
+            as_probabilities,
+            get_num_threads(),
         )
         return values.reshape(len(values), *axes, values.shape[1] // max(axes, default=1))
 
@@ -156,13 +160,6 @@ class LogisticFit(Classifier, InferredFit, shown=("classes", "alpha")):
         return summarise_logistic(self, level)
 
 
-def _as_offset(offset: ArrayLike | None, X: object) -> NDArray[Any] | None:
-    if offset is None:
-        return None
-    require_aligned({"X": X, "offset": offset})
-    return as_array(offset, "offset")
-
-
 def as_problem(
     X: Matrix,
     y: ArrayLike,
@@ -194,7 +191,7 @@ def as_problem(
         standardize,
         multiclass,
         weights,
-        _as_offset(offset, X),
+        as_row_values(offset, "offset", X),
         as_penalty_factor(penalty_factor, X),
         tol,
         max_iter,

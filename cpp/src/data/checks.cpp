@@ -29,6 +29,11 @@ std::string count_of(Index count, const char* noun) {
   return text(count, " ", noun, count == 1 ? "" : "s");
 }
 
+void require_same_rows(const char* name, const MatrixView& values, Index rows) {
+  if (values.rows == rows) return;
+  throw InvalidInput(name, text("has ", count_of(values.rows, "row"), ", but X has ", rows, "."));
+}
+
 void require_non_negative(const char* name, double value) {
   require(std::isfinite(value) && value >= 0, name, "be finite and at least 0", value);
 }

@@ -29,6 +29,9 @@ void require(bool holds, const char* name, const char* rule, Value value) {
   if (!holds) throw InvalidInput(name, text("must ", rule, ", but is ", value, "."));
 }
 
+/// `rows` is that of X.
+void require_same_rows(const char* name, const MatrixView& values, Index rows);
+
 void require_non_negative(const char* name, double value);
 
 /// An uninitialised matrix, or `OutOfMemory` with its size and what it was for.

@@ -42,4 +42,7 @@ struct Response {
   }
 };
 
+/// Two classes share one score, the log odds of the second.
+inline Index scores_for(Index classes) { return classes == 2 ? 1 : classes; }
+
 }  // namespace snapline::internal

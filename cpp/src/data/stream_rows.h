@@ -1,7 +1,5 @@
 #pragma once
 
-#include <optional>
-
 #include "data/table.h"
 
 namespace snapline::internal {

@@ -16,11 +16,6 @@ namespace {
 constexpr int kPlainWeightExponent = 40;
 constexpr int kMaxWeightExponent = 1000;
 
-void require_same_rows(const char* name, const MatrixView& values, Index rows) {
-  if (values.rows == rows) return;
-  throw InvalidInput(name, text("has ", count_of(values.rows, "row"), ", but X has ", rows, "."));
-}
-
 [[noreturn]] void refuse_weights(const MatrixView& weights, Team& team) {
   require_finite("sample_weight", weights, team);
   for (Index i = 0; i < weights.rows; ++i) {

@@ -23,7 +23,7 @@ Classification::Classification(const Data& data, const LogisticSettings& setting
                                  " rows, so it looks like a quantity. It must hold labels."));
   }
   if (settings.offset)
-    require_offset(*settings.offset, table_.rows(), classes_.parts == 2 ? 1 : classes_.parts, team);
+    require_offset(*settings.offset, table_.rows(), scores_for(classes_.parts), team);
   if (settings.balanced || settings.class_weight) weigh_classes(team);
 }
 
@@ -63,7 +63,7 @@ std::vector<Response> Classification::responses(const Table& rows, const std::st
   shares /= shares.sum();
   const std::optional<MatrixView>& offset = settings_->offset;
   if (count == 2 || settings_->multiclass == Multiclass::kMultinomial)
-    return {{&rows, count == 2 ? 1 : count, 1, offset, std::move(shares)}};
+    return {{&rows, scores_for(count), 1, offset, std::move(shares)}};
 
   std::vector<Response> result;
   for (Index k = 0; k < count; ++k) {
@@ -75,10 +75,7 @@ std::vector<Response> Classification::responses(const Table& rows, const std::st
 }
 
 void require_offset(const MatrixView& offset, Index rows, Index scores, Team& team) {
-  if (offset.rows != rows) {
-    throw InvalidInput("offset",
-                       text("has ", count_of(offset.rows, "row"), ", but X has ", rows, "."));
-  }
+  require_same_rows("offset", offset, rows);
   if (offset.cols != scores) {
     throw InvalidInput("offset",
                        text("must have ",
@@ -87,6 +84,13 @@ void require_offset(const MatrixView& offset, Index rows, Index scores, Team& te
                             ", but has ", offset.cols, "."));
   }
   require_finite("offset", offset, team);
+}
+
+LogisticSettings with_only_stopping_rule(const LogisticSettings& settings) {
+  LogisticSettings plain;
+  plain.tol = settings.tol;
+  plain.max_iter = settings.max_iter;
+  return plain;
 }
 
 void set_coefficients(PathPoint& point, const MatrixXd& coef, VectorXd intercepts) {

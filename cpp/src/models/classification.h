@@ -41,6 +41,9 @@ class Classification {
 /// Throws unless there is a finite offset for each of these rows and scores.
 void require_offset(const MatrixView& offset, Index rows, Index scores, Team& team);
 
+/// For an inner fit, whose table and responses already hold the rest.
+LogisticSettings with_only_stopping_rule(const LogisticSettings& settings);
+
 /// A point of a logistic path numbers its coefficients column by column, one output after another.
 PathPoint point_of(const MatrixXd& coef, VectorXd intercepts);
 void set_coefficients(PathPoint& point, const MatrixXd& coef, VectorXd intercepts);

@@ -1,6 +1,5 @@
 #include "models/information.h"
 
-#include <cmath>
 #include <utility>
 
 #include "kernels/multiply.h"

@@ -152,7 +152,7 @@ class TallLikelihood {
 };
 
 std::vector<Response> moved_to(const Table& table, std::vector<Response> responses) {
-  for (Response& response : responses) response.table = &table;
+  for (Response& response : responses) response = response.on(table);
   return responses;
 }
 
@@ -206,12 +206,9 @@ LikeliestFits by_iteration(const std::vector<Response>& responses,
                            const std::vector<NullModel>& null_models,
                            const LogisticSettings& settings, Team& team) {
   const Table& table = *responses[0].table;
-  LogisticSettings plain;
-  plain.tol = settings.tol;
-  plain.max_iter = settings.max_iter;
+  const LogisticSettings plain = with_only_stopping_rule(settings);
   for (const Response& response : responses) {
-    const Indices columns = separating_columns(response);
-    if (!columns.empty()) refuse_separation({columns[0]}, true);
+    if (const auto column = first_separating_column(response)) refuse_separation({*column}, true);
   }
   PenalisedLogistic problem(table, plain, {}, team);
   LikeliestFits fits;

@@ -134,8 +134,8 @@ LogisticTracer::LogisticTracer(std::vector<Response> responses, const LogisticSe
 double LogisticTracer::largest_for(const AlphaGrid& grid) {
   double largest = 0;
   if (grid.values || has_no_penalty(*settings_)) return largest;
-  for (const Response& response : responses_)
-    largest = std::max(largest, penalised_.largest_lasso_alpha(response));
+  for (Index k = 0; k < size_of(responses_); ++k)
+    largest = std::max(largest, penalised_.largest_lasso_alpha(responses_[k], null_models_[k]));
   return largest;
 }
 

@@ -7,6 +7,7 @@
 #include "data/checks.h"
 #include "data/classes.h"
 #include "data/design.h"
+#include "data/response.h"
 #include "data/row_map.h"
 #include "data/scaling.h"
 #include "data/typical.h"
@@ -19,8 +20,6 @@ namespace internal {
 namespace {
 
 constexpr Index kMaxCorrelated = 256;
-
-Index scores_for(Index classes) { return classes == 2 ? 1 : classes; }
 
 void start(OnlineState& state, Index p) {
   const auto classes = static_cast<double>(state.class_weights.size());

@@ -105,12 +105,12 @@ void PenalisedLogistic::make_design() {
   }
 }
 
-double PenalisedLogistic::largest_lasso_alpha(const Response& response) {
+double PenalisedLogistic::largest_lasso_alpha(const Response& response,
+                                              const NullModel& null_model) {
   make_design();
   const double unit_alpha = natural_alpha_for(target());
   LogisticLoss loss(response, dense_ ? &*dense_ : nullptr, sparse_ ? &*sparse_ : nullptr,
-                    NullModel(response, *team_), penalty_for(target(), unit_alpha, {}),
-                    settings_->tol, *team_);
+                    null_model, penalty_for(target(), unit_alpha, {}), settings_->tol, *team_);
   return unit_alpha *
          Path(loss, kViolationShare * settings_->tol, settings_->max_iter, *team_).largest_alpha();
 }
@@ -250,9 +250,7 @@ std::vector<PathPoint> PenalisedLogistic::by_components(const Response& response
       scaling.standardize_by(penalty_units(scaling_).cwiseProduct(factors->cwiseSqrt()));
     return components_.emplace(std::move(scaling), *team_);
   }();
-  LogisticSettings plain;
-  plain.tol = settings_->tol;
-  plain.max_iter = settings_->max_iter;
+  const LogisticSettings plain = with_only_stopping_rule(*settings_);
   const auto ridge = RidgePenalty::on_mean(alphas[alphas.size() - 1], table());
   PenalisedLogistic rotated(components.table(), plain, ridge, *team_);
   rotated.is_of_components_ = true;

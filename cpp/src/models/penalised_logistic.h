@@ -22,7 +22,7 @@ class PenalisedLogistic : public UnitColumns {
                     Team& team);
 
   /// The least alpha at which the lasso leaves out every penalised column.
-  [[nodiscard]] double largest_lasso_alpha(const Response& response);
+  [[nodiscard]] double largest_lasso_alpha(const Response& response, const NullModel& null_model);
 
   /// The fits, in the user's units, at descending alphas. Only ridge on a large sparse table takes
   /// an alpha of zero, and then no other.

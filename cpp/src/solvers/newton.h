@@ -100,9 +100,9 @@ class Newton {
   bool is_fresh_ = false;
   Index age_ = 0;
   std::deque<Secant> secants_;
-  /// The longest step that is trusted, in terms of the largest coefficient.
   static constexpr double kMinReach = 0.01;
   static constexpr double kMaxReach = 8;
+  /// The longest step that is trusted, in terms of the largest coefficient.
   double reach_ = kMaxReach;
 };
 

@@ -54,14 +54,13 @@ bool separates(const Response& response, const RowMap& map, const MatrixXd& dire
 }
 
 // A column separates if, for some class, it has one sign in that class and the other in the rest.
-Indices separating_columns(const Response& response) {
+std::optional<Index> first_separating_column(const Response& response) {
   const Table& table = *response.table;
   const VectorXd weights = table.weights();
   VectorXd labels(weights.size());
   response.read_labels({0, table.rows()}, labels.data());
   const Index classes = std::max<Index>(response.outputs, 2);
 
-  Indices found;
   Eigen::Array<Index, Eigen::Dynamic, 2> counts(classes, 2);
   for (Index j = 0; j < table.predictors(); ++j) {
     counts.setZero();
@@ -73,9 +72,9 @@ Indices separating_columns(const Response& response) {
     const auto is_split = [&](Index sign) {
       return (counts.col(sign) == totals[sign] && counts.col(1 - sign) == 0).any();
     };
-    if (totals.sum() > 0 && (is_split(0) || is_split(1))) found.push_back(j);
+    if (totals.sum() > 0 && (is_split(0) || is_split(1))) return j;
   }
-  return found;
+  return std::nullopt;
 }
 
 }  // namespace snapline::internal

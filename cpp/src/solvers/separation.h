@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+
 #include "data/response.h"
 #include "data/row_map.h"
 
@@ -10,7 +12,7 @@ namespace snapline::internal {
 /// output, and acts on [1, row] as `map` reads it.
 bool separates(const Response& response, const RowMap& map, const MatrixXd& direction, Team& team);
 
-/// The columns of a sparse table that do so on their own.
-Indices separating_columns(const Response& response);
+/// Of a sparse table, the first column that does so on its own.
+std::optional<Index> first_separating_column(const Response& response);
 
 }  // namespace snapline::internal

@@ -21,6 +21,7 @@ SUITES = {
     "stats": ["numpy", "scipy", "scikit-learn", "scikit-learn-intelex", "statsmodels"],
     "classify": ["numpy", "scipy", "scikit-learn"],
     "logistic": ["numpy", "scikit-learn", "scikit-learn-intelex", "adelie", "python-glmnet"],
+    "subsets": ["numpy", "scipy", "abess", "skglm"],
 }
 
 

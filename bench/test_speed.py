@@ -14,6 +14,7 @@ from direct_cases import DIRECT_CASES
 from lasso_cases import LASSO_CASES
 from logistic_cases import LOGISTIC_CASES
 from stats_cases import STATS_CASES
+from subset_cases import SUBSET_CASES
 
 SUITES = {
     "direct": DIRECT_CASES,
@@ -21,6 +22,7 @@ SUITES = {
     "stats": STATS_CASES,
     "classify": CLASSIFY_CASES,
     "logistic": LOGISTIC_CASES,
+    "subsets": SUBSET_CASES,
 }
 
 # A peer's BLAS threads spin for a while after their work, and would slow the next contender.

@@ -22,6 +22,11 @@ MODELS = {
         partial(sl.elastic_net, alpha=0.1, l1_ratio=0.4),
         partial(reference.elastic_net, alpha=0.1, l1_ratio=0.4),
     ),
+    "bridge": (partial(sl.bridge, alpha=0.1, q=1.5), partial(reference.bridge, alpha=0.1, q=1.5)),
+    "best_subset": (
+        partial(sl.best_subset, alpha=0.01, max_size=2),
+        partial(reference.best_subset, alpha=0.01, max_size=2),
+    ),
     "tls": (sl.tls, reference.tls),
     "dls": (sl.dls, reference.dls),
 }

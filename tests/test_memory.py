@@ -48,6 +48,8 @@ def added_bytes(shape, dtype, call, prepare="pass"):
         ("ridge_cv(X, y)", "pass"),
         ("bayesian_ridge(X, y)", "pass"),
         ("pca(X)", "pass"),
+        ("bridge(X, y, alpha=0.01, q=1.5)", "pass"),
+        ("best_subset(X[:, :25], y, size=20)", "pass"),
         ("logistic(X, y)", "y = y > 0"),
         ("logistic(X, y, alpha=0.01, l1_ratio=0.5)", "y = y > 0"),
     ],

@@ -146,3 +146,28 @@ def test_the_diabetes_coefficients_at_the_knots(data_folder):
         assert sl.lasso(X, y, bound=np.abs(coef).sum()).alpha == pytest.approx(knot, rel=1e-9)
     active = np.flatnonzero(sl.lasso(X, y, bound=1000).coef) + 1
     assert active.tolist() == expected["active_at_l1_norm_1000"]["published"]
+
+
+def test_the_prostate_best_subset_column(data_folder):
+    X, y, train, expected = prostate(data_folder)
+    column = expected["table_3_3_best_subset"]
+    fit = sl.best_subset(X[train], y[train], size=column["size"])
+    assert terms(fit).round(3).tolist() == column["published"]["coef"]
+    error = np.mean((fit.predict(X[~train]) - y[~train]) ** 2)
+    assert round(error, 3) == column["published"]["test_error"]
+
+
+def test_all_nineteen_subsets_of_the_hitters(data_folder):
+    rows, expected = table(data_folder, "hitters")
+    names = (data_folder / "tables" / expected["file"]).read_text().split("\n")[0].split(",")
+    X, y, published = rows[:, :-1], rows[:, -1], expected["fit"]["published"]
+    fit = sl.best_subset(X, y)
+    found = {str(len(each)): [names[j] for j in each] for each in fit.supports[1:]}
+    assert (found, fit.proven) == (expected["subsets"], True)
+    assert (1 - fit.rss_by_size[1:] / fit.rss_by_size[0]).round(7).tolist() == published["r2"]
+    for size, options in {6: {}, 10: {"criterion": "cp"}, 11: {"size": 11}}.items():
+        fit = sl.best_subset(X, y, **options)
+        assert (
+            np.r_[fit.intercept, fit.coef[fit.support]].round(7).tolist()
+            == published[f"coef_{size}"]
+        )

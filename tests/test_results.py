@@ -23,6 +23,9 @@ FORMAT_1_FIELDS = {
         "retained",
     },
     sl.lasso: {"alpha", "l1_ratio", "duality_gap"},
+    sl.bridge: {"alpha", "q", "is_global"},
+    sl.best_subset: {"support", "supports", "rss_by_size", "proven"}
+    | {"criterion", "criterion_by_size", "alpha"},
     sl.tls: {"correction_norm", "noise_scale", "retained"},
     sl.dls: {"correction_norm", "noise_scale", "retained"},
 }

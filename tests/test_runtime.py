@@ -96,10 +96,13 @@ def test_ctrl_c_stops_a_fit_that_would_take_days(call, threads):
         "lasso_cv(X, y, cv=len(y), alphas=1000)",
         "lasso_path(sparse.csr_array(X * (X > 2.5)), y, alphas=10**6, eps=1e-6)",
         "ridge_cv(X, y, cv=100)",
+        "best_subset(X[:, :150], y, time_limit=None)",
+        "best_subset(X, y, max_size=1500, time_limit=None)",
+        "bridge(X, np.tile(y[:, None], 100), alpha=1e-3, q=1.01)",
         "logistic_cv(X, (9 * y).astype(int) % 5, alphas=1000)",
     ],
 )
-def test_ctrl_c_stops_a_long_path_or_cross_validation(call):
+def test_ctrl_c_stops_a_long_path_or_search(call):
     output = output_of(f"""
         import signal, threading, numpy as np, snapline as sl
         from scipy import sparse

@@ -17,6 +17,8 @@ set(flags_avx512 -march=x86-64-v4)
 
 set(sources
     bayesian_ridge.cpp
+    best_subset.cpp
+    bridge.cpp
     convert.cpp
     elastic_net.cpp
     errors_in_variables.cpp

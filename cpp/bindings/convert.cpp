@@ -173,6 +173,14 @@ bool to_flag(py::handle value, const char* name) {
   return py::detail::cast_op<bool>(flag);
 }
 
+std::vector<Index> to_columns(const py::list& columns, const char* each) {
+  std::vector<Index> indices;
+  for (const py::handle column : columns) {
+    indices.push_back(to_count(column, each, "a position or a name"));
+  }
+  return indices;
+}
+
 VectorXd to_vector(py::handle array) {
   const auto values = array.cast<Doubles>();
   return VectorXd::Map(values.data(), values.size());

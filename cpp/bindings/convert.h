@@ -65,6 +65,8 @@ Options with_flags(py::handle fit_intercept, py::handle standardize) {
   return options;
 }
 
+/// `each` is such as "Each of include".
+std::vector<Index> to_columns(const py::list& columns, const char* each);
 VectorXd to_vector(py::handle array);
 MatrixXd to_matrix(py::handle array);
 /// From an array that is shaped as a fit's `coef`, to p x targets.
@@ -158,6 +160,8 @@ void bind_lda(py::module_& module);
 void bind_logistic(py::module_& module);
 void bind_paths(py::module_& module);
 void bind_elastic_net(py::module_& module);
+void bind_bridge(py::module_& module);
+void bind_best_subset(py::module_& module);
 void bind_errors_in_variables(py::module_& module);
 
 }  // namespace snapline::bindings

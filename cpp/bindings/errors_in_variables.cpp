@@ -19,14 +19,6 @@ py::tuple corrected_outcome(const Model& model, const ComplexModel& complex_mode
   return outcome(fit, store(fit.retained));
 }
 
-std::vector<Index> to_columns(const py::list& columns) {
-  std::vector<Index> indices;
-  for (const py::handle column : columns) {
-    indices.push_back(to_count(column, "Each of exact_columns", "a position or a name"));
-  }
-  return indices;
-}
-
 }  // namespace
 
 void bind_errors_in_variables(py::module_& module) {
@@ -36,7 +28,7 @@ void bind_errors_in_variables(py::module_& module) {
     TlsOptions options;
     options.fit_intercept = to_flag(fit_intercept, "fit_intercept");
     options.method = to_method(method, kTlsMethods);
-    options.exact_columns = to_columns(exact_columns);
+    options.exact_columns = to_columns(exact_columns, "Each of exact_columns");
     if (!noise_scale.is_none()) options.noise_scale = to_vector(noise_scale);
     return corrected_outcome(tls, complex_tls, call, options);
   });
@@ -50,7 +42,7 @@ void bind_errors_in_variables(py::module_& module) {
     DlsOptions options;
     options.fit_intercept = to_flag(fit_intercept, "fit_intercept");
     options.method = to_method(method, kDlsMethods);
-    options.exact_columns = to_columns(exact_columns);
+    options.exact_columns = to_columns(exact_columns, "Each of exact_columns");
     if (!step_size.is_none()) options.step_size = to_number(step_size, "step_size");
     options.tol = to_number(tol, "tol");
     options.max_iter = to_count(max_iter, "max_iter");

@@ -60,6 +60,8 @@ PYBIND11_MODULE(SNAPLINE_MODULE, module) {
   bindings::bind_logistic(module);
   bindings::bind_paths(module);
   bindings::bind_elastic_net(module);
+  bindings::bind_bridge(module);
+  bindings::bind_best_subset(module);
   bindings::bind_errors_in_variables(module);
   module.def("predict", bindings::predict_rows);
   module.def("predict_complex", bindings::predict_complex);

@@ -20,6 +20,7 @@ function(snapline_add_core target)
       data/logistic_moments.cpp
       data/measure.cpp
       data/moments.cpp
+      data/predictors.cpp
       data/reduce.cpp
       data/regression.cpp
       data/residuals.cpp
@@ -45,6 +46,8 @@ function(snapline_add_core target)
       kernels/team.cpp
       models/alpha_grid.cpp
       models/bayesian_ridge.cpp
+      models/best_subset.cpp
+      models/bridge.cpp
       models/classification.cpp
       models/common.cpp
       models/complex.cpp
@@ -79,6 +82,7 @@ function(snapline_add_core target)
       models/ridge_path.cpp
       models/robust.cpp
       models/scores.cpp
+      models/subset_choice.cpp
       models/test_error.cpp
       models/tikhonov.cpp
       models/unit_columns.cpp
@@ -88,6 +92,7 @@ function(snapline_add_core target)
       solvers/active_set_steps.cpp
       solvers/axes.cpp
       solvers/bound.cpp
+      solvers/bridge_descent.cpp
       solvers/column_basis.cpp
       solvers/column_likelihood.cpp
       solvers/coordinate_descent.cpp
@@ -107,6 +112,7 @@ function(snapline_add_core target)
       solvers/newton.cpp
       solvers/path.cpp
       solvers/pivoted_qr.cpp
+      solvers/power_penalty.cpp
       solvers/product_solver.cpp
       solvers/refinement.cpp
       solvers/row_likelihood.cpp
@@ -115,9 +121,15 @@ function(snapline_add_core target)
       solvers/sparse_likelihood.cpp
       solvers/squared_loss.cpp
       solvers/stochastic_gradient.cpp
+      solvers/subset_node.cpp
+      solvers/subset_search.cpp
+      solvers/subset_swaps.cpp
+      solvers/subset_walk.cpp
+      solvers/subsets.cpp
       solvers/svd.cpp
       solvers/sweeps.cpp
       solvers/swept_curvature.cpp
+      solvers/tableau.cpp
       solvers/total_least_squares.cpp
       solvers/triangle.cpp
       solvers/updated_factor.cpp

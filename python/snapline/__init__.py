@@ -1,6 +1,8 @@
 """Linear models that are right by default and fast."""
 
 from snapline._bayesian_ridge import BayesianRidgeFit, bayesian_ridge
+from snapline._best_subset import BestSubsetFit, best_subset
+from snapline._bridge import BridgeFit, bridge
 from snapline._config import get_num_threads, set_num_threads, show_config
 from snapline._elastic_net import ElasticNetFit, elastic_net, lasso, soft_threshold
 from snapline._elastic_net_cv import ElasticNetCvFit, elastic_net_cv, lasso_cv
@@ -31,6 +33,8 @@ __version__: str = _native.VERSION
 
 __all__ = [
     "BayesianRidgeFit",
+    "BestSubsetFit",
+    "BridgeFit",
     "ContrastTest",
     "ConvergenceWarning",
     "Diagnostics",
@@ -57,6 +61,8 @@ __all__ = [
     "Summary",
     "TlsFit",
     "bayesian_ridge",
+    "best_subset",
+    "bridge",
     "difference_operator",
     "dls",
     "elastic_net",

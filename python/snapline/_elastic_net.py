@@ -51,7 +51,7 @@ def as_penalty_factor(values: ArrayLike | None, X: Matrix) -> NDArray[Any] | Non
     return as_vector(in_column_order(values, column_names(X), "penalty_factor"), "penalty_factor")
 
 
-def _as_start(init: ArrayLike | None, X: Matrix) -> NDArray[Any] | None:
+def as_start(init: ArrayLike | None, X: Matrix) -> NDArray[Any] | None:
     if isinstance(init, LinearFit | float | int):
         raise TypeError("init must have a coefficient for each column. Pass a fit's coef.")
     return (
@@ -97,7 +97,7 @@ def elastic_net(
     """
     call = as_call(X, y, sample_weight)
     settings = l1_settings(X, fit_intercept, standardize, positive, penalty_factor, tol, max_iter)
-    start = _as_start(init, X)
+    start = as_start(init, X)
     return ElasticNetFit._from_native(native.elastic_net(call, settings, alpha, l1_ratio, start), X)
 
 
@@ -129,7 +129,7 @@ def lasso(
         raise ValueError("Pass alpha or bound, not both.")
     call = as_call(X, y, sample_weight)
     settings = l1_settings(X, fit_intercept, standardize, positive, penalty_factor, tol, max_iter)
-    start = _as_start(init, X)
+    start = as_start(init, X)
     return ElasticNetFit._from_native(native.lasso(call, settings, alpha, bound, start), X)
 
 

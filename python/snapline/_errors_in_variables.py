@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, ClassVar, Literal, TypeAlias
+from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from snapline._config import get_num_threads
 from snapline._extension import native
-from snapline._frames import column_names, in_column_order
+from snapline._frames import Columns, as_positions, column_names, in_column_order
 from snapline._inference import InferredFit
 from snapline._inputs import Matrix, as_call, as_vector
 from snapline._result import Floats
@@ -18,8 +17,6 @@ from snapline._summary import Summary, number, summarise
 
 if TYPE_CHECKING:
     from snapline._snapline_baseline import Inference
-
-Columns: TypeAlias = int | str | Iterable[int | str]
 
 
 class ErrorsInVariablesFit(InferredFit):
@@ -87,25 +84,6 @@ def _as_scales(noise_scale: Any, X: Matrix) -> NDArray[Any]:
     return as_vector(noise_scale, "noise_scale")
 
 
-def _as_positions(columns: Columns, X: Matrix) -> list[Any]:
-    """Look up the names among ``exact_columns``. The extension checks the positions."""
-    if type(columns) is tuple and not columns:
-        return []
-    listed = (
-        list(columns)
-        if isinstance(columns, Iterable) and not isinstance(columns, str)
-        else [columns]
-    )
-    for k, column in enumerate(listed):
-        if isinstance(column, bool | np.bool_):
-            raise TypeError("exact_columns must list positions or names, not be a mask.")
-        if isinstance(column, str):
-            if column not in (names := column_names(X) or ()):
-                raise ValueError(f"exact_columns has {column!r:.40}, but X has no such column.")
-            listed[k] = names.index(column)
-    return listed
-
-
 def tls(
     X: Matrix,
     y: ArrayLike,
@@ -138,7 +116,7 @@ def tls(
     """
     call = as_call(X, y, sample_weight, may_be_complex=True)
     scales = None if noise_scale is None else _as_scales(noise_scale, X)
-    exact = _as_positions(exact_columns, X)
+    exact = as_positions(exact_columns, X, "exact_columns")
     return TlsFit._from_native(native.tls(call, fit_intercept, method, exact, scales), X)
 
 
@@ -175,6 +153,6 @@ def dls(
         NoSolutionError: If there is no smallest correction, or more than one.
     """
     call = as_call(X, y, sample_weight, may_be_complex=True)
-    exact = _as_positions(exact_columns, X)
+    exact = as_positions(exact_columns, X, "exact_columns")
     outcome = native.dls(call, fit_intercept, method, exact, tol, max_iter, step_size)
     return DlsFit._from_native(outcome, X)

@@ -1,8 +1,11 @@
 """The column labels of pandas, Polars and Arrow tables, none of which is imported."""
 
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, TypeAlias
 
 import numpy as np
+
+Columns: TypeAlias = int | str | Iterable[int | str]
 
 
 def column_labels(values: object) -> list[Any] | None:
@@ -54,6 +57,25 @@ def in_column_order(values: Any, names: tuple[str, ...] | None, argument: str) -
         if name not in place:
             raise ValueError(f"{argument} is indexed by name, but lacks {name!r}.")
     return values.iloc[[place[name] for name in names]]
+
+
+def as_positions(columns: Columns, X: object, argument: str) -> list[Any]:
+    """Look up the names among some columns. The extension checks the positions."""
+    if type(columns) is tuple and not columns:
+        return []
+    listed = (
+        list(columns)
+        if isinstance(columns, Iterable) and not isinstance(columns, str)
+        else [columns]
+    )
+    for k, column in enumerate(listed):
+        if isinstance(column, bool | np.bool_):
+            raise TypeError(f"{argument} must list positions or names, not be a mask.")
+        if isinstance(column, str):
+            if column not in (names := column_names(X) or ()):
+                raise ValueError(f"{argument} has {column!r:.40}, but X has no such column.")
+            listed[k] = names.index(column)
+    return listed
 
 
 def refuse_nulls(values: Any, name: str) -> None:

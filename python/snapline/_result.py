@@ -271,7 +271,9 @@ def _freeze(value: Value) -> Value:
     if isinstance(value, np.ndarray):
         value.flags.writeable = False
     elif isinstance(value, dict):
-        for part in value.values():
+        _freeze(tuple(value.values()))
+    elif isinstance(value, tuple):
+        for part in value:
             _freeze(part)
     return value
 

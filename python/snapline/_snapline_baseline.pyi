@@ -36,6 +36,9 @@ OLS_TOL: float
 OLS_MAX_ITER: int
 ELASTIC_NET_TOL: float
 ELASTIC_NET_MAX_ITER: int
+BRIDGE_TOL: float
+BRIDGE_MAX_ITER: int
+SUBSET_TIME_LIMIT: float
 LOGISTIC_TOL: float
 LOGISTIC_MAX_ITER: int
 ALPHAS: int
@@ -78,6 +81,28 @@ def ols(
     lags: int | None,
     cluster: NDArray[Any] | None,
     step_size: float | None,
+    /,
+) -> Outcome: ...
+def bridge(
+    call: Call,
+    fit_intercept: bool,
+    standardize: bool,
+    alpha: float,
+    q: float,
+    init: NDArray[Any] | None,
+    tol: float,
+    max_iter: int,
+    /,
+) -> Outcome: ...
+def best_subset(
+    call: Call,
+    fit_intercept: bool,
+    size: int | None,
+    max_size: int | None,
+    criterion: str | None,
+    alpha: float | None,
+    include: list[Any],
+    time_limit: float | None,
     /,
 ) -> Outcome: ...
 def ols_statistics(fit: Fields, /) -> Fields: ...

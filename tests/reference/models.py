@@ -55,6 +55,17 @@ def elastic_net(A, b, n, alpha, l1_ratio=1.0, penalty_factor=1.0, positive=False
 
 
 @with_intercept
+def bridge(A, b, n, alpha, q):
+    """For 1 < q < 2: ridge regressions, each under the parabolas that touch the penalty."""
+    gram, products, coef = A.T @ A, A.T @ b, np.ones(A.shape[1])
+    for _ in range(int(40 / (q - 1))):
+        roots = np.abs(coef) ** (1 - q / 2)
+        system = roots[:, None] * gram * roots + n * alpha * q * np.eye(len(coef))
+        coef = roots * np.linalg.solve(system, roots * products)
+    return coef
+
+
+@with_intercept
 def tls(A, b, _):
     vector = np.linalg.svd(np.column_stack([A, b]), full_matrices=False)[2][-1]
     return -vector[:-1] / vector[-1]

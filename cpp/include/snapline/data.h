@@ -2,9 +2,11 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <type_traits>
 #include <variant>
+#include <vector>
 
 #include "snapline/eigen.h"
 #include "snapline/errors.h"
@@ -61,6 +63,10 @@ struct MatrixView {
   /// Bytes from one row, or column, to the next. They may be negative, zero or unaligned.
   Index row_stride = 0;
   Index col_stride = 0;
+  /// Set only by `Predictors`, for columns that lie apart. Entry (i, j) is then in columns[j], at
+  /// row first_row + i * row_stride, and `type` is the one among them that has the fewest digits.
+  const MatrixView* columns = nullptr;
+  Index first_row = 0;
 
   MatrixView() = default;
 
@@ -116,6 +122,10 @@ class Predictors {
   Predictors(const Eigen::SparseCompressedBase<Derived>& matrix) : view_(SparseView(matrix)) {}
   // NOLINTEND(*-explicit-constructor)
 
+  /// Views columns that lie apart in memory and may differ in type, as those of a data frame do.
+  /// Throws `InvalidInput` unless each is one column, and all are equally long.
+  explicit Predictors(std::vector<MatrixView> columns);
+
   /// One of these two is null.
   [[nodiscard]] const MatrixView* dense() const { return std::get_if<MatrixView>(&view_); }
   [[nodiscard]] const SparseView* sparse() const { return std::get_if<SparseView>(&view_); }
@@ -129,6 +139,7 @@ class Predictors {
 
  private:
   std::variant<MatrixView, SparseView> view_;
+  std::shared_ptr<const std::vector<MatrixView>> columns_;
 };
 
 /// The rows that a model is fitted to, as in `ols({x, y})` or `ols({x, y, weights})`.

@@ -19,6 +19,8 @@ enum class Method : std::uint8_t {
   kGradient,
   kNewton,
   kStochasticGradient,
+  kBranchAndBound,
+  kLocalSearch,
 };
 
 using Methods = std::initializer_list<Method>;

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "snapline/bayesian_ridge.h"
+#include "snapline/best_subset.h"
+#include "snapline/bridge.h"
 #include "snapline/complex.h"
 #include "snapline/dls.h"
 #include "snapline/elastic_net.h"

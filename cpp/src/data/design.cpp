@@ -74,7 +74,7 @@ Design::Design(const Scaling& scaling, VectorXd factors)
       rows_(scaling.table().rows()),
       roots_(root_weights(scaling.table())),
       factors_(std::move(factors)),
-      readable_in_place_(scaling.table().sparse() == nullptr) {
+      readable_in_place_(scaling.table().sparse() == nullptr && matrix_.columns == nullptr) {
   for (Index j = 0; j < cols() && readable_in_place_; ++j) {
     const bool vanishes = scaling.norm()[j] == 0 && factors_[j] != 0;
     readable_in_place_ = scaling.scale()[j] == 1 && scaling.level(j) <= kModestLevel && !vanishes;

@@ -6,7 +6,14 @@
 namespace snapline::internal {
 namespace {
 
-/// The bits of precision that values of this type have once they are read.
+/// The relative error to allow a value. In the narrow types real differences can be just a few
+/// roundings wide, so they get one; a double may well have been through several.
+double rounding_of(ScalarType type) {
+  return is_narrow(type) ? 1.0 / (1 << digits_of(type)) : 2 * kEpsilon;
+}
+
+}  // namespace
+
 int digits_of(ScalarType type) {
   constexpr int kHalfDigits = 11;
   if (type == ScalarType::kFloat16) return kHalfDigits;
@@ -14,26 +21,16 @@ int digits_of(ScalarType type) {
                                       : std::numeric_limits<double>::digits;
 }
 
-/// The relative error to allow a value. In the narrow types real differences can be just a few
-/// roundings wide, so they get one; a double may well have been through several.
-double rounding_of(ScalarType type) {
-  return is_narrow(type) ? std::ldexp(1.0, -digits_of(type)) : 2 * kEpsilon;
-}
-
-}  // namespace
-
 bool is_narrow(ScalarType type) { return digits_of(type) < digits_of(ScalarType::kFloat64); }
 
 VectorXd carried_rounding(const Scaling& scaling, double relevant, Team& team) {
   const Table& table = scaling.table();
   if (table.inherited_rounding().size() > 0) return table.inherited_rounding();
-  const double of_x = rounding_of(table.x().type);
-  const double of_y = rounding_of(table.y().type);
   VectorXd rounding = VectorXd::Zero(table.cols());
   Indices doubtful;
   for (Index j = 0; j < table.cols(); ++j) {
     if (scaling.norm()[j] == 0) continue;
-    rounding[j] = (j < table.predictors() ? of_x : of_y) * std::max(1.0, scaling.level(j));
+    rounding[j] = rounding_of(table.column(j).type) * std::max(1.0, scaling.level(j));
     if (rounding[j] >= relevant) doubtful.push_back(j);
   }
   if (doubtful.empty()) return rounding;

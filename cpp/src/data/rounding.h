@@ -4,6 +4,8 @@
 
 namespace snapline::internal {
 
+/// The bits of precision that values of this type have once they are read.
+int digits_of(ScalarType type);
 /// Whether this is a floating-point type with fewer digits than a double.
 bool is_narrow(ScalarType type);
 

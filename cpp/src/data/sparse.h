@@ -1,6 +1,7 @@
 // Reading the caller's sparse matrix, whose index arrays may hold anything.
 #pragma once
 
+#include <algorithm>
 #include <array>
 
 #include "kernels/block.h"
@@ -54,6 +55,23 @@ class StoredEntries {
 /// Copies a matrix, with sorted indices and neither duplicates nor zeros. Throws `InvalidInput` if
 /// it is malformed, too large or not finite.
 void copy_by_columns(const SparseView& source, SparseMatrix& copy, Team& team);
+
+/// A copy of some columns, in that order.
+template <typename Scalar>
+void copy_columns(const SparseMatrix& source, const Indices& columns,
+                  Eigen::SparseMatrix<Scalar>& copy) {
+  const int* from = source.outerIndexPtr();
+  copy.resize(source.rows(), size_of(columns));
+  int* to = copy.outerIndexPtr();
+  for (Index k = 0; k < copy.cols(); ++k)
+    to[k + 1] = to[k] + from[columns[k] + 1] - from[columns[k]];
+  copy.resizeNonZeros(to[copy.cols()]);
+  for (Index k = 0; k < copy.cols(); ++k) {
+    const int count = to[k + 1] - to[k];
+    std::copy_n(source.innerIndexPtr() + from[columns[k]], count, copy.innerIndexPtr() + to[k]);
+    std::copy_n(source.valuePtr() + from[columns[k]], count, copy.valuePtr() + to[k]);
+  }
+}
 
 /// Throws unless so many entries can be stored.
 void require_storable(Index entries);

@@ -30,7 +30,8 @@ constexpr int kMaxWeightExponent = 1000;
 }  // namespace
 
 Table::Table(const Data& data, bool fit_intercept, Team& team)
-    : y_(data.y),
+    : source_(data.x),
+      y_(data.y),
       has_intercept_(fit_intercept),
       samples_(data.x.rows()),
       weight_sum_(static_cast<double>(data.x.rows())) {
@@ -82,6 +83,24 @@ Table Table::with_predictors(const MatrixXd& x) const {
   return result;
 }
 
+Table Table::with_columns(const Indices& columns) const {
+  Table result = *this;
+  result.inherited_rounding_.resize(0);
+  result.origins_ = columns;
+  if (sparse_) {
+    auto matrix = std::make_shared<SparseMatrix>();
+    copy_columns(*sparse_, columns, *matrix);
+    result.sparse_ = std::move(matrix);
+    result.x_.cols = size_of(columns);
+    return result;
+  }
+  std::vector<MatrixView> views;
+  for (const Index j : columns) views.push_back(column(j));
+  result.source_ = Predictors(std::move(views));
+  result.x_ = *result.source_.dense();
+  return result;
+}
+
 void Table::survey_weights(const MatrixView& weights, Team& team) {
   require_same_rows("sample_weight", weights, rows());
   if (weights.cols != 1) {
@@ -115,8 +134,7 @@ void Table::survey_weights(const MatrixView& weights, Team& team) {
 }
 
 MatrixView Table::column(Index j) const {
-  return j < predictors() ? slice(x(), {0, rows()}, {j, 1})
-                          : slice(y(), {0, rows()}, {j - predictors(), 1});
+  return j < predictors() ? column_of(x(), j) : column_of(y(), j - predictors());
 }
 
 VectorXd Table::weights() const {

@@ -27,6 +27,10 @@ class Table {
   [[nodiscard]] Table with_intercept() const;
   /// The same rows with other predictors, which must outlive the result.
   [[nodiscard]] Table with_predictors(const MatrixXd& x) const;
+  /// The same rows with some of the predictors, which if dense are not copied.
+  [[nodiscard]] Table with_columns(const Indices& columns) const;
+  /// The position that a predictor has in the caller's X.
+  [[nodiscard]] Index origin(Index j) const { return origins_.empty() ? j : origins_[j]; }
 
   /// For a table that was made from another: the noise in each column, relative to its norm.
   void inherit_rounding(VectorXd rounding) { inherited_rounding_ = std::move(rounding); }
@@ -92,6 +96,9 @@ class Table {
   void survey_weights(const MatrixView& weights, Team& team);
 
   MatrixView x_;
+  /// Owns the list of x_'s columns, if they lie apart.
+  Predictors source_;
+  Indices origins_;
   std::shared_ptr<const SparseMatrix> sparse_;
   MatrixView y_;
   std::optional<MatrixView> weights_;

@@ -15,8 +15,8 @@ constexpr Index kMinDotLength = 48;
 
 /// Whether Eigen can map the matrix, with `inner` as the stride of adjacent elements.
 bool is_mappable(const MatrixView& matrix, Index inner, Index outer) {
-  return matrix.type == ScalarType::kFloat64 && inner == kDoubleBytes && outer > 0 &&
-         outer % kDoubleBytes == 0 &&
+  return matrix.columns == nullptr && matrix.type == ScalarType::kFloat64 &&
+         inner == kDoubleBytes && outer > 0 && outer % kDoubleBytes == 0 &&
          reinterpret_cast<std::uintptr_t>(matrix.data) % alignof(double) == 0;
 }
 
@@ -100,7 +100,7 @@ void add_product(const MatrixView& matrix, const Eigen::Ref<const MatrixXd>& rig
     out.col(0).noalias() += map_of<Eigen::ColMajor>(matrix, matrix.col_stride) * right.col(0);
   } else if (right.cols() == 1 && is_mappable(matrix, matrix.col_stride, matrix.row_stride)) {
     out.col(0).noalias() += map_of<Eigen::RowMajor>(matrix, matrix.row_stride) * right.col(0);
-  } else if (matrix.cols >= kMinDotLength &&
+  } else if (matrix.columns == nullptr && matrix.cols >= kMinDotLength &&
              std::abs(matrix.col_stride) < std::abs(matrix.row_stride)) {
     add_by_rows(transposed(matrix), right, out);
   } else {

@@ -154,27 +154,37 @@ void pack_as(MatrixView source, Transform transform, Block target) {
   }
 }
 
+void pack_plain(const MatrixView& source, const Transform& transform, const Block& target) {
+  visit_type(source.type, [&](auto zero) { pack_as<decltype(zero)>(source, transform, target); });
+}
+
 }  // namespace
 
 void pack(const MatrixView& source, const Transform& transform, const Block& target) {
-  visit_type(source.type, [&](auto zero) { pack_as<decltype(zero)>(source, transform, target); });
+  if (source.columns != nullptr) {
+    for (Index j = 0; j < source.cols; ++j) {
+      pack_plain(column_of(source, j), transform.from_column(j), target.columns({j, 1}));
+    }
+  } else {
+    pack_plain(source, transform, target);
+  }
 }
 
 void gather(const MatrixView& source, const Indices& rows, const Indices& cols, MatrixXd& target) {
   target.resize(size_of(rows), size_of(cols));
-  visit_type(source.type, [&](auto zero) {
-    for (Index j = 0; j < target.cols(); ++j) {
-      const std::byte* column = source.data + cols[j] * source.col_stride;
+  for (Index j = 0; j < target.cols(); ++j) {
+    const MatrixView column = column_of(source, cols[j]);
+    visit_type(column.type, [&](auto zero) {
       for (Index i = 0; i < target.rows(); ++i) {
-        target(i, j) = read<decltype(zero)>(column + rows[i] * source.row_stride);
+        target(i, j) = read<decltype(zero)>(column.data + rows[i] * column.row_stride);
       }
-    }
-  });
+    });
+  }
 }
 
 double value_at(const MatrixView& source, Index row, Index col) {
-  const std::byte* address = source.data + row * source.row_stride + col * source.col_stride;
-  return visit_type(source.type, [&](auto zero) { return read<decltype(zero)>(address); });
+  const MatrixView entry = slice(source, {row, 1}, {col, 1});
+  return visit_type(entry.type, [&](auto zero) { return read<decltype(zero)>(entry.data); });
 }
 
 void clear_unweighted(const double* weights, const Block& block) {

@@ -7,8 +7,20 @@
 
 namespace snapline::internal {
 
+/// A single column is always a plain view.
 inline MatrixView slice(MatrixView view, Range rows, Range cols) {
-  view.data += rows.first * view.row_stride + cols.first * view.col_stride;
+  if (view.columns == nullptr) {
+    view.data += rows.first * view.row_stride + cols.first * view.col_stride;
+  } else if (cols.size == 1) {
+    const Index first = view.first_row + rows.first * view.row_stride;
+    const Index step = view.row_stride;
+    view = view.columns[cols.first];
+    view.data += first * view.row_stride;
+    view.row_stride *= step;
+  } else {
+    view.columns += cols.first;
+    view.first_row += rows.first * view.row_stride;
+  }
   view.rows = rows.size;
   view.cols = cols.size;
   return view;
@@ -18,6 +30,11 @@ inline MatrixView slice(const MatrixView& view, Range rows) {
   return slice(view, rows, {0, view.cols});
 }
 
+inline MatrixView column_of(const MatrixView& view, Index j) {
+  return slice(view, {0, view.rows}, {j, 1});
+}
+
+/// Not for columns that lie apart.
 inline MatrixView transposed(MatrixView view) {
   std::swap(view.rows, view.cols);
   std::swap(view.row_stride, view.col_stride);

@@ -4,8 +4,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "kernels/block.h"
-#include "snapline/data.h"
+#include "kernels/pack.h"
 
 namespace snapline::internal {
 
@@ -16,6 +15,12 @@ class Prefetcher {
   Prefetcher() = default;
 
   explicit Prefetcher(const MatrixView& next) {
+    if (next.columns != nullptr) {
+      apart_ = next;
+      runs_ = next.cols;
+      if (runs_ > 0) start_column();
+      return;
+    }
     const bool by_rows = next.cols > 1 && std::abs(next.col_stride) < std::abs(next.row_stride);
     const Index step = by_rows ? next.col_stride : next.row_stride;
     if (step <= 0 || step > kLineBytes) return;
@@ -43,6 +48,7 @@ class Prefetcher {
       if (offset_ >= run_bytes_ && --runs_ > 0) {
         run_ += run_stride_;
         offset_ = 0;
+        if (apart_.columns != nullptr) start_column();
       }
     }
   }
@@ -50,6 +56,13 @@ class Prefetcher {
  private:
   static constexpr Index kLineBytes = kLine * sizeof(double);
 
+  void start_column() {
+    const MatrixView column = column_of(apart_, apart_.cols - runs_);
+    run_ = column.data;
+    run_bytes_ = column.row_stride <= kLineBytes ? column.rows * column.row_stride : 0;
+  }
+
+  MatrixView apart_;
   // The input is `runs_` stretches of adjacent memory.
   const std::byte* run_ = nullptr;
   Index runs_ = 0;

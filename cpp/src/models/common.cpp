@@ -77,6 +77,12 @@ void require_length(const char* name, Index length, Index columns) {
                                 count_of(columns, "column"), "."));
 }
 
+void require_column(const char* name, Index column, Index columns) {
+  if (column >= 0 && column < columns) return;
+  throw InvalidInput(
+      name, text("has the column ", column, ", but those of X are 0 to ", columns - 1, "."));
+}
+
 void add_noise(const Table& table, double sigma, Eigen::Ref<VectorXd> errors) {
   const VectorXd roots = root_weights(table);
   sigma = std::ldexp(sigma, table.weight_exponent() / 2);
@@ -109,7 +115,7 @@ double user_coefficient(const Scaling& scaling, Index j, Index target, double pa
   const bool negligible =
       std::abs(packed) * scaling.norm()[j] <= kNegligibleTerm * scaling.norm()[column];
   if (!std::isfinite(coef) || !(std::isnormal(coef) || negligible)) {
-    refuse_range(text("The coefficient of column ", j));
+    refuse_range(text("The coefficient of column ", scaling.table().origin(j)));
   }
   return coef;
 }

@@ -35,6 +35,9 @@ MatrixXd finite_targets(const Table& table, Team& team);
 /// Throws unless an argument has a value for each column of X.
 void require_length(const char* name, Index length, Index columns);
 
+/// Throws unless a position that an argument lists is that of a column of X.
+void require_column(const char* name, Index column, Index columns);
+
 /// Adds the noise of each of a table's rows to their standard errors. It is `sigma` at a weight
 /// of 1.
 void add_noise(const Table& table, double sigma, Eigen::Ref<VectorXd> errors);
@@ -42,6 +45,11 @@ void add_noise(const Table& table, double sigma, Eigen::Ref<VectorXd> errors);
 MatrixXd outer_gram(const MatrixXd& root, const VectorXd& units, Team& team);
 
 constexpr double kLogTwoPi = 1.8378770664093453;
+
+/// At its maximum, for normal noise whose variance at a weight of 1 is RSS / rows.
+inline double normal_log_likelihood(double rows, double log_variance, double log_weight_sum) {
+  return (log_weight_sum - rows * (kLogTwoPi + log_variance + 1)) / 2;
+}
 
 struct TargetSummary {
   double intercept;

@@ -70,7 +70,7 @@ OlsStatistics OlsFit::statistics() const {
   result.log_likelihood = kept.residual_rms.unaryExpr([&](double each) {
     const double log_variance =
         2 * std::log(n > parameters ? each : 0) + std::log(kept.weight_sum) - std::log(n);
-    return (kept.log_weight_sum - n * (internal::kLogTwoPi + log_variance + 1)) / 2;
+    return internal::normal_log_likelihood(n, log_variance, kept.log_weight_sum);
   });
   result.aic = 2 * parameters - 2 * result.log_likelihood.array();
   result.bic = std::log(n) * parameters - 2 * result.log_likelihood.array();

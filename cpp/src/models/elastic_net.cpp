@@ -12,18 +12,6 @@ namespace snapline {
 namespace internal {
 namespace {
 
-void require_init(const std::optional<MatrixXd>& init, const Table& table) {
-  if (!init) return;
-  if (init->rows() != table.predictors() || init->cols() != table.targets()) {
-    const bool one = table.targets() == 1 && init->cols() == 1;
-    throw InvalidInput(
-        "init", text("must have ", count_of(table.predictors(), "coefficient"),
-                     one ? "" : text(" for ", count_of(table.targets(), "target")), ", but has ",
-                     init->rows(), one ? "" : text(" for ", init->cols()), "."));
-  }
-  if (!init->allFinite()) throw InvalidInput("init", "must be finite.");
-}
-
 void fit_elastic_net(ElasticNetFit& fit, const Table& table, const ElasticNetOptions& options,
                      Team& team) {
   fit.alpha = options.alpha;

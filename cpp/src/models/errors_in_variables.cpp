@@ -171,10 +171,7 @@ VectorXd noise_scale_of(const TlsOptions& options, Index predictors) {
   }
   for (const double value : scale) require_non_negative("noise_scale", value);
   for (const Index j : options.exact_columns) {
-    if (j < 0 || j >= predictors) {
-      throw InvalidInput("exact_columns", text("has the column ", j, ", but those of X are 0 to ",
-                                               predictors - 1, "."));
-    }
+    require_column("exact_columns", j, predictors);
     scale[j] = 0;
   }
   if (scale.maxCoeff() == 0) {

@@ -35,27 +35,42 @@ void require_in_range(const Penalty& penalty, double least, double largest) {
   }
 }
 
+void require_init(const std::optional<MatrixXd>& init, const Table& table) {
+  if (!init) return;
+  if (init->rows() != table.predictors() || init->cols() != table.targets()) {
+    const bool one = table.targets() == 1 && init->cols() == 1;
+    throw InvalidInput(
+        "init", text("must have ", count_of(table.predictors(), "coefficient"),
+                     one ? "" : text(" for ", count_of(table.targets(), "target")), ", but has ",
+                     init->rows(), one ? "" : text(" for ", init->cols()), "."));
+  }
+  if (!init->allFinite()) throw InvalidInput("init", "must be finite.");
+}
+
 double least_accurate_rss(const UnitProblem& problem) {
   // From residuals, it is their norm that is such a difference.
   return problem.is_reduced() ? kLeastRssShare : kLeastRssShare * kLeastRssShare;
 }
 
+const char* advice_on_stopping(Index iterations, Index max_iter) {
+  return iterations >= max_iter ? ". Raise max_iter."
+                                : ". Rounding errors allow no less; raise tol.";
+}
+
 Warning gap_warning(const std::string& subject, double gap, Index iterations,
                     const L1Options& options) {
-  const bool out_of_steps = iterations >= options.max_iter;
   return {Warning::Code::kNotConverged,
           text(subject, " stopped after ", count_of(iterations, "iteration"),
                " with a relative duality gap of ", gap, ", above tol=", options.tol,
-               out_of_steps ? ". Raise max_iter." : ". Rounding errors allow no less; raise tol."),
+               advice_on_stopping(iterations, options.max_iter)),
           {}};
 }
 
-VectorXd fill_l1_fit(LinearFit& fit, const UnitProblem& problem,
-                     const std::vector<PathPoint>& points, Team& team) {
+const PathPoint& fill_from_points(LinearFit& fit, const UnitProblem& problem,
+                                  const std::vector<PathPoint>& points, Team& team) {
   const Index targets = size_of(points);
   MatrixXd coef = MatrixXd::Zero(problem.table().predictors(), targets);
   VectorXd rss(targets);
-  VectorXd gaps(targets);
   const PathPoint* worst = points.data();
   bool cancels = false;
   fit.n_iter = 0;
@@ -63,7 +78,6 @@ VectorXd fill_l1_fit(LinearFit& fit, const UnitProblem& problem,
     const PathPoint& point = points[k];
     coef.col(k)(at(point.support)) = problem.packed_coef(k, point);
     rss[k] = problem.packed_rss(k, point);
-    gaps[k] = point.gap > 0 ? point.gap * problem.null_objective(k) : 0;
     fit.n_iter = std::max(fit.n_iter, point.iterations);
     if (point.gap > worst->gap) worst = &point;
     cancels =
@@ -77,11 +91,18 @@ VectorXd fill_l1_fit(LinearFit& fit, const UnitProblem& problem,
   }
   fill_fit(fit, problem.scaling(), solution, Method::kCoordinateDescent);
   fit.converged = worst->gap <= problem.options().tol;
+  return *worst;
+}
+
+VectorXd fill_l1_fit(LinearFit& fit, const UnitProblem& problem,
+                     const std::vector<PathPoint>& points, Team& team) {
+  const PathPoint& worst = fill_from_points(fit, problem, points, team);
   if (!fit.converged) {
-    fit.warnings.push_back(
-        gap_warning("The fit", worst->gap, worst->iterations, problem.options()));
+    fit.warnings.push_back(gap_warning("The fit", worst.gap, worst.iterations, problem.options()));
   }
-  return gaps;
+  return VectorXd::NullaryExpr(size_of(points), [&](Index k) {
+    return points[k].gap > 0 ? points[k].gap * problem.null_objective(k) : 0;
+  });
 }
 
 VectorXd fit_l1(LinearFit& fit, const Table& table, const L1Options& options, double l1_alpha,

@@ -28,13 +28,20 @@ void require_in_range(const Penalty& penalty, double least, double largest);
 VectorXd fit_l1(LinearFit& fit, const Table& table, const L1Options& options, double l1_alpha,
                 const RidgePenalty& ridge, const std::optional<MatrixXd>& init, Team& team);
 
-/// Fills in a fit from a point for each target, and returns the duality gaps.
+void require_init(const std::optional<MatrixXd>& init, const Table& table);
+
+/// Fills in a fit, but for its warnings, from a point for each target. Returns the one of most gap.
+const PathPoint& fill_from_points(LinearFit& fit, const UnitProblem& problem,
+                                  const std::vector<PathPoint>& points, Team& team);
+/// The same with the warnings. Returns the duality gaps.
 VectorXd fill_l1_fit(LinearFit& fit, const UnitProblem& problem,
                      const std::vector<PathPoint>& points, Team& team);
 
 /// The smallest share of the terms that cancel in it at which a point's RSS keeps about 9 digits.
 double least_accurate_rss(const UnitProblem& problem);
 
+/// The end of a sentence on a fit that stopped short of its tolerance.
+const char* advice_on_stopping(Index iterations, Index max_iter);
 /// `subject` is such as "The fit".
 Warning gap_warning(const std::string& subject, double gap, Index iterations,
                     const L1Options& options);

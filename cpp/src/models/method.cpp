@@ -31,6 +31,10 @@ std::string_view to_string(Method method) {
       return "newton";
     case Method::kStochasticGradient:
       return "stochastic_gradient";
+    case Method::kBranchAndBound:
+      return "branch_and_bound";
+    case Method::kLocalSearch:
+      return "local_search";
   }
   return "unknown";
 }

@@ -89,6 +89,16 @@ Penalty UnitProblem::penalty(Index target, double l1_alpha, const RidgePenalty& 
   return result;
 }
 
+VectorXd UnitProblem::log_power_weights(Index target, double alpha, double q) const {
+  const TargetSize size = size_of_target(target);
+  const double log_norm = std::log(size.norm) - size.exponent * std::log(2.0);
+  const double common = std::log(alpha) + std::log(table().weight_sum()) + (q - 2) * log_norm;
+  return VectorXd::NullaryExpr(factors_.size(), [&](Index j) {
+    return factors_[j] > 0 ? common + q * (std::log(scaling_.units()[j]) + std::log(factors_[j]))
+                           : 0;
+  });
+}
+
 VectorXd UnitProblem::to_unit(Index target, const Eigen::Ref<const VectorXd>& coef) const {
   const Index p = factors_.size();
   VectorXd result = VectorXd::Zero(p);

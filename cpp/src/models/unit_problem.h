@@ -38,6 +38,8 @@ class UnitProblem : public UnitColumns {
 
   /// The solvers' penalty at their alpha of 1, for the user's l1_alpha |coef|_1 and this ridge.
   [[nodiscard]] Penalty penalty(Index target, double l1_alpha, const RidgePenalty& ridge) const;
+  /// The logarithms of the solvers' weights on |coef|^q, for the user's alpha.
+  [[nodiscard]] VectorXd log_power_weights(Index target, double alpha, double q) const;
   [[nodiscard]] double natural_alpha(Index target) const {
     return natural_alpha_for(size_of_target(target));
   }

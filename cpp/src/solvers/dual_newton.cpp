@@ -1,9 +1,10 @@
-// Given a residual r, the best coefficients are b(r) = soft_threshold(Z'r, l1) / l2, and the
-// solution is the r with r = target - Z b(r). That equation is the gradient of a convex, piecewise
-// quadratic function of r, so Newton's method with a line search ends at it exactly.
+// Given a residual r, the best coefficients b(r) are those at which the penalty's slope is Z'r, and
+// the solution is the r with r = target - Z b(r). That equation is the gradient of a convex
+// function of r, so Newton's method with a line search reaches it; exactly, for the elastic net,
+// whose function is piecewise quadratic.
 //
-// A tiny l2 would make the pieces too steep. A proximal term, centred on the last solution, raises
-// each l2 to a floor, which falls from one round to the next.
+// A penalty with little curvature would make b(r) too steep. A proximal term, centred on the last
+// solution, raises the curvature to a floor, which falls from one round to the next.
 #include "solvers/dual_newton.h"
 
 #include <limits>
@@ -25,19 +26,43 @@ constexpr double kSlowProgress = 0.9;
 constexpr int kBisections = 40;
 constexpr double kSameWeight = 1e-13;
 
+class ProximalElasticNet : public ProximalPenalty {
+ public:
+  explicit ProximalElasticNet(const Penalty& penalty) : penalty_(&penalty) {}
+
+  VectorXd raise_to(double floor) override {
+    compliance_ = penalty_->l2.cwiseMax(floor).cwiseInverse();
+    return (floor - penalty_->l2.array()).max(0.0);
+  }
+  VectorXd coef_at(VectorXd pull) override {
+    for (Index j = 0; j < pull.size(); ++j) pull[j] = penalty_->shrink(j, pull[j]) * compliance_[j];
+    return pull;
+  }
+  VectorXd compliance(const VectorXd& coef) override {
+    return (coef.array() != 0).select(compliance_, 0);
+  }
+  bool is_linear(const VectorXd& from, const VectorXd& to, const VectorXd& /*change*/,
+                 double /*size*/) override {
+    return from.cwiseSign() == to.cwiseSign();
+  }
+
+ private:
+  const Penalty* penalty_;
+  VectorXd compliance_;
+};
+
 }  // namespace
 
 /// One proximal round.
 class DualNewton::Round {
  public:
-  Round(DualNewton& solver, const Penalty& penalty, VectorXd& coef, VectorXd& residual,
-        double floor)
+  Round(DualNewton& solver, ProximalPenalty& penalty, VectorXd& coef, VectorXd& residual,
+        const VectorXd& added)
       : solver_(&solver),
         penalty_(&penalty),
         coef_(&coef),
         residual_(&residual),
-        compliance_(penalty.l2.cwiseMax(floor).cwiseInverse()),
-        pull_((floor - penalty.l2.array()).max(0.0) * coef.array()) {}
+        pull_(added.cwiseProduct(coef)) {}
 
   /// Returns false if it could not finish.
   bool solve(Budget& budget) {
@@ -47,7 +72,7 @@ class DualNewton::Round {
     double last_size = std::numeric_limits<double>::infinity();
     std::optional<Triangle> hessian;
     for (int count = 0;; ++count) {
-      *coef_ = coef_at(pull_);
+      *coef_ = penalty_->coef_at(pull_);
       VectorXd step = rows.target() - *residual_ - rows.times(*coef_, team);
       const double size = step.norm();
       if (size <= gradient_rounding(1) || size > last_size / 2 || count == kMaxRoundSteps) {
@@ -60,7 +85,8 @@ class DualNewton::Round {
       step = hessian->solve(hessian->solve_transposed(step));
       const VectorXd change = rows.transpose_times(step, team);
 
-      const bool same_piece = coef_at(pull_ + change).cwiseSign() == coef_->cwiseSign();
+      const bool same_piece =
+          penalty_->is_linear(*coef_, penalty_->coef_at(pull_ + change), change, size);
       const double length = same_piece ? 1 : line_search(step, change);
       if (length == 0) return true;
       *residual_ += length * step;
@@ -70,14 +96,9 @@ class DualNewton::Round {
   }
 
  private:
-  [[nodiscard]] VectorXd coef_at(VectorXd pull) const {
-    for (Index j = 0; j < pull.size(); ++j) pull[j] = penalty_->shrink(j, pull[j]) * compliance_[j];
-    return pull;
-  }
-
-  /// I + Z diag(compliance) Z' over the support.
+  /// I + Z diag(compliance) Z'.
   [[nodiscard]] std::optional<Triangle> factor_hessian(Team& team) const {
-    MatrixXd hessian = solver_->row_gram((coef_->array() != 0).select(compliance_, 0), team);
+    MatrixXd hessian = solver_->row_gram(penalty_->compliance(*coef_), team);
     hessian.diagonal().array() += 1;
     return Triangle::of_gram(std::move(hessian), team);
   }
@@ -86,7 +107,9 @@ class DualNewton::Round {
   [[nodiscard]] double line_search(const VectorXd& step, const VectorXd& change) const {
     const double start = (*residual_ - solver_->rows_->target()).dot(step);
     const auto descends = [&](double length) {
-      return start + length * step.squaredNorm() + coef_at(pull_ + length * change).dot(change) < 0;
+      return start + length * step.squaredNorm() +
+                 penalty_->coef_at(pull_ + length * change).dot(change) <
+             0;
     };
     if (descends(1)) return 1;
     double low = 0;
@@ -99,12 +122,10 @@ class DualNewton::Round {
   }
 
   DualNewton* solver_;
-  const Penalty* penalty_;
+  ProximalPenalty* penalty_;
   VectorXd* coef_;
   VectorXd* residual_;
-  /// One over the curvature of each coefficient's penalty.
-  VectorXd compliance_;
-  /// What is thresholded: Z' residual, and the pull towards the centre.
+  /// Z' residual, and the pull towards the centre.
   VectorXd pull_;
 };
 
@@ -153,6 +174,11 @@ MatrixXd DualNewton::row_gram(const VectorXd& weights, Team& team) {
 }
 
 void DualNewton::solve(const Penalty& penalty, double ratio, VectorXd& coef, Budget& budget) {
+  ProximalElasticNet proximal(penalty);
+  solve(proximal, ratio, coef, budget);
+}
+
+void DualNewton::solve(ProximalPenalty& penalty, double ratio, VectorXd& coef, Budget& budget) {
   VectorXd residual = rows_->target() - rows_->times(coef, budget.team());
   // A residual that shrinks with the penalty stands for the same coefficients.
   if (ratio > 0) residual /= ratio;
@@ -160,10 +186,10 @@ void DualNewton::solve(const Penalty& penalty, double ratio, VectorXd& coef, Bud
   for (double floor = ratio > 0 ? kWarmFloor : kColdFloor;;
        floor = std::max(floor / kFloorRatio, kLastFloor)) {
     const VectorXd centre = coef;
-    if (!Round(*this, penalty, coef, residual, floor).solve(budget)) break;
+    const VectorXd added = penalty.raise_to(floor);
+    if (!Round(*this, penalty, coef, residual, added).solve(budget)) break;
     // What the proximal term adds to the optimality conditions.
-    const double bias =
-        ((floor - penalty.l2.array()).max(0.0) * (coef - centre).array()).abs().maxCoeff();
+    const double bias = added.cwiseProduct(coef - centre).cwiseAbs().maxCoeff();
     if (bias <= gradient_rounding(residual.norm())) break;
     if ((floor == kLastFloor && bias > kSlowProgress * last_bias) || !budget.spend()) break;
     last_bias = bias;

@@ -3,6 +3,8 @@
 #include <limits>
 #include <utility>
 
+#include "solvers/coordinate_descent.h"
+
 namespace snapline::internal {
 namespace {
 

@@ -22,6 +22,8 @@ class RidgePenalty {
     return {alpha, table.weight_sum(), 0};
   }
 
+  [[nodiscard]] RidgePenalty doubled() const { return {fraction_, 2, exponent_}; }
+
   [[nodiscard]] bool is_zero() const { return fraction_ == 0; }
 
   /// Its square root, for the user's columns.

@@ -9,6 +9,7 @@
 #include <limits>
 #include <vector>
 
+#include "data/sparse.h"
 #include "solvers/sweeper.h"
 
 namespace snapline::internal {
@@ -30,23 +31,6 @@ constexpr Index kMaxRounds = 100;
 constexpr int kMaxFloatStages = 12;
 
 enum class Progress : std::uint8_t { kStuck, kNearer, kFinished };
-
-/// A copy of some columns, in that order.
-template <typename Scalar>
-void copy_columns(const SparseMatrix& source, const Indices& columns,
-                  Eigen::SparseMatrix<Scalar>& copy) {
-  const int* from = source.outerIndexPtr();
-  copy.resize(source.rows(), size_of(columns));
-  int* to = copy.outerIndexPtr();
-  for (Index k = 0; k < copy.cols(); ++k)
-    to[k + 1] = to[k] + from[columns[k] + 1] - from[columns[k]];
-  copy.resizeNonZeros(to[copy.cols()]);
-  for (Index k = 0; k < copy.cols(); ++k) {
-    const int count = to[k + 1] - to[k];
-    std::copy_n(source.innerIndexPtr() + from[columns[k]], count, copy.innerIndexPtr() + to[k]);
-    std::copy_n(source.valuePtr() + from[columns[k]], count, copy.valuePtr() + to[k]);
-  }
-}
 
 /// The problems at a few alphas, and how far their points are from their minima.
 class Group {

@@ -61,7 +61,4 @@ class WorkingSet {
   VectorXd residual_;
 };
 
-/// Sweeps until hardly any coefficient changes its sign, or leaves or reaches zero.
-void find_support_by_coordinate_descent(WorkingSet& set, Budget& budget);
-
 }  // namespace snapline::internal

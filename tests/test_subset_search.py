@@ -36,9 +36,11 @@ def test_a_wide_problem_gets_its_true_columns_by_default():
 
 def test_plain_bic_runs_into_the_size_limit_and_says_so():
     X, y = regression(60, 2000)
-    with pytest.warns(sl.GridWarning, match="largest that was searched"):
-        with pytest.warns(sl.ConvergenceWarning, match="better ones"):
-            sl.best_subset(X, y, criterion="bic")
+    with (
+        pytest.warns(sl.GridWarning, match="largest that was searched"),
+        pytest.warns(sl.ConvergenceWarning, match="better ones"),
+    ):
+        sl.best_subset(X, y, criterion="bic")
 
 
 @pytest.mark.parametrize("include", [(), (17, 400)])

@@ -7,6 +7,9 @@ import textwrap
 from functools import partial
 
 import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from scipy import sparse
 
@@ -36,6 +39,41 @@ PENALISED = ("ridge", "lasso", "elastic_net")
 def each_model(*names):
     names = names or tuple(MODELS)
     return pytest.mark.parametrize("model", [MODELS[name][0] for name in names], ids=names)
+
+
+#: Every function that takes X and y, with options under which all the columns matter.
+REGRESSIONS = {name: model for name, (model, _) in MODELS.items()} | {
+    "tikhonov": lambda *data, **options: sl.tikhonov(*data, L=[[1, -1, 0]], **options),
+    "bayesian_ridge": sl.bayesian_ridge,
+    "ridge_cv": partial(sl.ridge_cv, cv=3),
+    "ridge_path": partial(sl.ridge_path, alphas=4),
+    "lasso_path": partial(sl.lasso_path, alphas=4),
+    "lasso_cv": partial(sl.lasso_cv, alphas=4),
+    "elastic_net_path": partial(sl.elastic_net_path, alphas=4),
+    "elastic_net_cv": partial(sl.elastic_net_cv, alphas=4),
+}
+CLASSIFIERS = {
+    "logistic": sl.logistic,
+    "logistic_path": partial(sl.logistic_path, alphas=4),
+    "logistic_cv": partial(sl.logistic_cv, alphas=4),
+    "lda": sl.lda,
+    "online": lambda *data, **options: (
+        sl.OnlineLogistic([False, True]).update(*data, **options).result()
+    ),
+}
+#: The tables of each library, from a dict of lists or arrays.
+LIBRARIES = {"pandas": pd.DataFrame, "polars": pl.DataFrame, "pyarrow": pa.table}
+
+each_library = pytest.mark.parametrize("table", LIBRARIES.values(), ids=LIBRARIES)
+each_function = pytest.mark.parametrize(
+    ("model", "classifies"),
+    [(model, name in CLASSIFIERS) for name, model in (REGRESSIONS | CLASSIFIERS).items()],
+    ids=[*REGRESSIONS, *CLASSIFIERS],
+)
+
+
+def scores(fit, X):
+    return getattr(fit, "decision_function", fit.predict)(X)
 
 
 def regression(rows, columns, *, seed=0, noise=0.3, correlation=0.5):

@@ -97,7 +97,7 @@ def test_fits_that_differ_far_below_the_rounding_of_a_gram_matrix(rng):
     assert listed(fit.supports[3:6]) == [[0, 1, 2], [0, 1, 2, 7], [0, 1, 2, 4, 7]]
 
 
-@pytest.mark.parametrize("criterion", ["aic", "bic", "ebic", "cp"])
+@pytest.mark.parametrize("criterion", ["aic", "bic", "bicc", "ebic", "cp"])
 @pytest.mark.parametrize("shape", [(50, 9), (500, 120)])
 def test_an_exact_fit_takes_no_further_column(criterion, shape):
     X = regression(*shape)[0]
@@ -125,7 +125,7 @@ def test_the_criteria_are_those_of_ols(rng):
     expected = {
         "aic": [fit.aic for fit in fits],
         "bic": [fit.bic for fit in fits],
-        "ebic": [fit.bic + 2 * np.log(comb(14, fit.rank)) for fit in fits],
+        "ebic": [fit.bic + 2 * np.log(comb(14, min(fit.rank, 7))) for fit in fits],
         "cp": [fit.rss / fits[-1].sigma ** 2 - 45 + 2 * (fit.rank + 1) for fit in fits],
     }
     for criterion, values in expected.items():
@@ -248,7 +248,7 @@ def test_ties_fall_the_same_way_for_any_number_of_threads():
         ({"size": 1, "alpha": 1}, ValueError, "Pass only one"),
         ({"alpha": 1, "criterion": "aic"}, ValueError, "Pass only one"),
         ({"alpha": -1}, ValueError, "alpha must be finite and at least 0"),
-        ({"criterion": "BIC"}, ValueError, '"cp" or "ebic", but is \'BIC\''),
+        ({"criterion": "BIC"}, ValueError, '"bicc" or "ebic", but is \'BIC\''),
         ({"criterion": "cp"}, ValueError, "with 6 rows, that leaves none"),
         ({"include": [5]}, ValueError, "include has the column 5, but those of X are 0 to 4"),
         ({"include": "age"}, ValueError, "include has 'age', but X has no such column"),
@@ -262,3 +262,21 @@ def test_bad_options(options, error, message):
     X, y = regression(6, 5)
     with pytest.raises(error, match=message):
         sl.best_subset(**{"X": X, "y": y} | options)
+
+
+def test_the_extended_bic_takes_no_useless_column(rng):
+    X = np.c_[rng.normal(size=(50, 11)), np.ones(50)]
+    y = X[:, :10].sum(axis=1) + 0.3 * rng.normal(size=50)
+    assert sl.best_subset(X, y, criterion="ebic").support.tolist() == list(range(10))
+
+
+@pytest.mark.parametrize("rows", [21, 22, 30])
+def test_barely_more_rows_than_columns_are_not_fitted_with_noise(rows, rng):
+    X = rng.normal(size=(rows, 20))
+    y = 3 * X[:, 0] + rng.normal(size=rows)
+    fit = sl.best_subset(X, y, include=None)
+    assert (fit.criterion, fit.support[0]) == ("bicc", 0)
+    assert len(fit.support) < rows / 2
+    plain = sl.best_subset(X, y, criterion="bic").criterion_by_size[:10]
+    m = np.arange(1, 11)
+    assert_close(fit.criterion_by_size[:10], plain + np.log(rows) * m * m / (rows - m), 1e-12)

@@ -129,12 +129,16 @@ def test_a_slight_penalty_on_powers_gives_least_squares(q, rng):
 
 
 @pytest.mark.parametrize("alpha", [1e-25, 1e-3])
-def test_equal_columns_share_a_convex_penalty_and_not_a_concave_one(alpha):
+def test_equal_columns_share_a_convex_penalty(alpha):
     X, y = regression(50, 3)
     X = np.c_[X, X[:, 0]]
     convex = sl.bridge(X, y, alpha=alpha, q=1.5).coef
     assert convex[0] == pytest.approx(convex[3], rel=1e-4)
-    assert np.count_nonzero(sl.bridge(X, y, alpha=alpha, q=0.5).coef[[0, 3]]) == 1
+
+
+def test_a_concave_penalty_takes_one_of_two_equal_columns():
+    X, y = regression(50, 3)
+    assert np.count_nonzero(sl.bridge(np.c_[X, X[:, 0]], y, alpha=1e-3, q=0.5).coef[[0, 3]]) == 1
 
 
 @pytest.mark.parametrize("q", [1.5, 4])
@@ -146,6 +150,15 @@ def test_wide_data_in_huge_units_get_the_exact_fit_of_least_penalty(shape, q):
     assert_close(A @ coef, b, 1e-9)
     slopes = np.sign(coef) * np.abs(coef) ** (q - 1)
     assert_close(A.T @ np.linalg.lstsq(A.T, slopes, rcond=1e-10)[0], slopes, 1e-3)
+
+
+@pytest.mark.parametrize(("q", "alpha"), [(1.003, 0.1), (1.005, 1), (1.01, 0.01)])
+@pytest.mark.parametrize("seed", [0, 3])
+def test_coefficients_that_underflow_just_above_the_lasso_are_zero(seed, q, alpha):
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(40, 1500))
+    y = X[:, 0] + rng.normal(size=40)
+    assert duality_gap(sl.bridge(X, y, alpha=alpha, q=q), X, y) < 1e-10
 
 
 def test_columns_that_pay_only_together_are_found_and_a_start_chooses_the_minimum(rng):

@@ -97,3 +97,18 @@ def test_a_million_sparse_columns_add_memory_by_the_entry(call):
         "X = sparse.csr_array((rng.normal(size=2 * 10**6), tuple(places)), shape=(20_000, 10**6))"
     )
     assert added_bytes((20_000, 1), "f8", call, prepare) < 200 * 2 * 10**6
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "__import__('pandas').DataFrame(columns, copy=False)",
+        "__import__('pandas').DataFrame(columns)",
+        "__import__('polars').DataFrame(columns)",
+        "__import__('pyarrow').table(columns)",
+    ],
+)
+def test_a_frame_of_floats_is_read_in_place(table):
+    columns = "columns = {str(j): own.copy() for j, own in enumerate(X.T)}"
+    prepare = f"{columns}; X = {table}; sl.ols(X[:99], y[:99])"
+    assert added_bytes((500_000, 30), "f8", "ols(X, y).predict(X)", prepare) < 0.1 * 8 * 15e6

@@ -29,11 +29,11 @@ FORMAT_1_FIELDS = {
     sl.tls: {"correction_norm", "noise_scale", "retained"},
     sl.dls: {"correction_norm", "noise_scale", "retained"},
 }
-COMMON_FIELDS = {"coef", "intercept", "rss", "r2", "n_samples", "feature_names", "method"}
+COMMON_FIELDS = {"coef", "intercept", "rss", "r2", "n_samples", "method"}
 COMMON_FIELDS |= {"converged", "n_iter"}
 PATH_FIELDS = {"alphas", "intercepts", "rss", "r2", "duality_gaps", "n_iters", "unconverged"}
 PATH_FIELDS |= {"coef_starts", "coef_columns", "coef_values"}
-PATH_FIELDS |= {"l1_ratio", "n_samples", "n_features", "feature_names"}
+PATH_FIELDS |= {"l1_ratio", "n_samples", "n_features"}
 CV_FIELDS = {"alphas", "cv_mean", "cv_se", "alpha_min", "alpha_1se", "path", "l1_ratios"}
 CV_FIELDS |= {"alphas_by_ratio", "cv_mean_by_ratio", "cv_se_by_ratio"}
 

@@ -9,12 +9,12 @@ namespace snapline::bindings {
 namespace {
 
 /// In the order of `Criterion`.
-constexpr std::array<std::string_view, 4> kCriteria = {"aic", "bic", "ebic", "cp"};
+constexpr std::array<std::string_view, 5> kCriteria = {"aic", "bic", "bicc", "ebic", "cp"};
 
 Criterion to_criterion(py::handle value) {
   const auto* found = std::find(kCriteria.begin(), kCriteria.end(), to_text(value, "criterion"));
   if (found != kCriteria.end()) return static_cast<Criterion>(found - kCriteria.begin());
-  throw py::value_error(R"(criterion must be "bic", "aic", "cp" or "ebic", but is )" +
+  throw py::value_error(R"(criterion must be "bic", "aic", "cp", "bicc" or "ebic", but is )" +
                         py::repr(value).cast<std::string>() + ".");
 }
 

@@ -119,6 +119,11 @@ MatrixView view_of(py::handle values) {
 }
 
 Predictors predictors_of(py::handle x) {
+  if (py::isinstance<py::list>(x)) {
+    std::vector<MatrixView> columns;
+    for (const py::handle column : x) columns.push_back(view_of(column));
+    return Predictors(std::move(columns));
+  }
   if (!py::isinstance<py::tuple>(x)) return view_of(x);
   const auto parts = py::reinterpret_borrow<py::tuple>(x);
   SparseView view;
@@ -138,10 +143,16 @@ Call::Call(const py::tuple& arguments)
       is_complex(is_complex_array(arguments[1])) {}
 
 Execution interruptible(int threads) {
-  return {threads, [] {
+  return {threads,
+          [] {
             const py::gil_scoped_acquire acquired;
             if (PyErr_CheckSignals() != 0) throw py::error_already_set();
             return false;
+          },
+          [](const Progress& progress) {
+            const py::gil_scoped_acquire acquired;
+            py::module_::import("snapline._progress")
+                .attr("report")(progress.done, progress.total, progress.unit);
           }};
 }
 

@@ -30,7 +30,8 @@ using Doubles = Contiguous<double>;
 /// viewed as its interleaved parts.
 MatrixView view_of(py::handle values);
 std::optional<MatrixView> optional_view(py::handle values);
-/// Views such an array, or a sparse matrix as (rows, columns, by_rows, starts, indices, values).
+/// Views such an array, a list of columns, or a sparse matrix as (rows, columns, by_rows, starts,
+/// indices, values).
 Predictors predictors_of(py::handle x);
 
 /// The arguments that every model takes first: (X, y, sample_weight or None, threads).
@@ -45,7 +46,7 @@ struct Call {
   bool is_complex;
 };
 
-/// Stops the call if a signal handler, such as Ctrl-C's, raises.
+/// Stops the call if a signal handler, such as Ctrl-C's, raises, and passes on its progress.
 Execution interruptible(int threads);
 
 /// Options, with a TypeError that names the one of the wrong type.

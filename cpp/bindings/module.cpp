@@ -42,6 +42,10 @@ void translate_errors(std::exception_ptr error) {  // NOLINT(performance-unneces
     std::rethrow_exception(std::move(error));
   } catch (const NoSolution& failure) {
     py::set_error(py::module_::import("snapline._errors").attr("NoSolutionError"), failure.what());
+  } catch (const InvalidInput& failure) {
+    if (failure.row == InvalidInput::kNowhere && failure.column == InvalidInput::kNowhere) throw;
+    const py::object refusal = py::module_::import("snapline._errors").attr("bad_value");
+    py::set_error(PyExc_ValueError, refusal(failure.what(), failure.argument, failure.row));
   }
 }
 

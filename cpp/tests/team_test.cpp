@@ -72,5 +72,18 @@ TEST_CASE("the stop callback runs on the calling thread, even while that only wa
   CHECK(asked_on == caller);
 }
 
+TEST_CASE("progress counts the steps of every thread") {
+  Progress last;
+  Execution execution{2};
+  execution.on_progress = [&](const Progress& progress) { last = progress; };
+  Team team(execution);
+  team.expect_steps(50, "fits");
+  team.parallel_for(20, kHeavy, [&](Index /*task*/) { team.advance(); });
+  last = {};
+  while (last.total == 0) team.poll();
+  CHECK(last.done == 20);
+  CHECK(last.total == 50);
+}
+
 }  // namespace
 }  // namespace snapline::testing

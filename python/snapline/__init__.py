@@ -1,5 +1,8 @@
 """Linear models that are right by default and fast."""
 
+from importlib import import_module as _import_module
+from types import ModuleType as _ModuleType
+
 from snapline._bayesian_ridge import BayesianRidgeFit, bayesian_ridge
 from snapline._best_subset import BestSubsetFit, best_subset
 from snapline._bridge import BridgeFit, bridge
@@ -87,6 +90,14 @@ __all__ = [
     "tikhonov",
     "tls",
 ]
+
+
+def __getattr__(name: str) -> _ModuleType:
+    """Import `snapline.plot`, and with it Matplotlib, only when it is asked for."""
+    if name != "plot":
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return _import_module("snapline.plot")
+
 
 # Pickles and tracebacks then hold the public names, and the private modules are free to move.
 for _name in __all__:

@@ -8,9 +8,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from snapline._calls import by_row, model
 from snapline._config import get_num_threads
 from snapline._extension import native
 from snapline._inputs import Matrix, as_call, as_new_weights
+from snapline._missing import Missing
 from snapline._result import Floats, LinearFit, lazy
 
 
@@ -35,6 +37,7 @@ class BayesianRidgeFit(LinearFit, shown=("noise_variance", "prior_variance")):
         """The covariance of the posterior of ``coef``, (p, p)."""
         return native.posterior_covariance(vars(self), get_num_threads())
 
+    @by_row
     def predict_std(self, X: Matrix, *, sample_weight: ArrayLike | None = None) -> Floats:
         """Return the standard deviation of a new observation at each row, noise included.
 
@@ -62,6 +65,7 @@ class BayesianRidgeFit(LinearFit, shown=("noise_variance", "prior_variance")):
         return native.posterior_draws(vars(self), normals, get_num_threads()).T
 
 
+@model
 def bayesian_ridge(
     X: Matrix,
     y: ArrayLike,
@@ -71,6 +75,7 @@ def bayesian_ridge(
     standardize: bool = False,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
+    missing: Missing = "raise",
 ) -> BayesianRidgeFit:
     """Find the posterior for normal noise, and independent normal priors of mean zero.
 
@@ -79,12 +84,14 @@ def bayesian_ridge(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
+            Or a data frame; or a formula, and then y is the frame.
         y: The target, (n,).
         noise_variance: That of a row of weight 1.
         prior_variance: That of each coefficient.
         standardize: Whether the prior is on each coefficient times its column's standard deviation.
         fit_intercept: Whether to fit an intercept, which has a flat prior.
         sample_weight: A non-negative precision for each row.
+        missing: "drop" skips the rows that have a NaN or a null.
     """
     call = as_call(X, y, sample_weight)
     outcome = native.bayesian_ridge(

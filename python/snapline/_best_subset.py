@@ -7,9 +7,11 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from snapline._calls import model
 from snapline._extension import native
 from snapline._frames import Columns, as_positions
 from snapline._inputs import Matrix, as_call
+from snapline._missing import Missing
 from snapline._result import Floats, LinearFit
 
 
@@ -35,18 +37,21 @@ class BestSubsetFit(LinearFit, shown=("support", "proven")):
     proven: bool
 
 
+@model
 def best_subset(
     X: Matrix,
     y: ArrayLike,
     *,
     size: int | None = None,
     max_size: int | None = None,
-    criterion: Literal["bic", "aic", "cp", "ebic"] | None = None,
+    criterion: Literal["bic", "aic", "cp", "bicc", "ebic"] | None = None,
     alpha: float | None = None,
     include: Columns = (),
     time_limit: float | None = native.SUBSET_TIME_LIMIT,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
+    missing: Missing = "raise",
+    progress: bool | None = None,
 ) -> BestSubsetFit:
     """Find the columns of least RSS for each size, choose a size, and fit least squares to it.
 
@@ -55,19 +60,22 @@ def best_subset(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
+            Or a data frame; or a formula, and then y is the frame.
         y: The target, (n,).
         size: How many columns to choose.
         max_size: The largest size to search. By default it is p if there are more rows than
-            columns, and otherwise n / log(p). But with ``size`` and a wide X, or over 40 columns,
+            columns, and otherwise n / log(p + 1). But with ``size`` and a wide X, or p > 40,
             it is ``size``.
         criterion: What chooses the size if neither ``size`` nor ``alpha`` does. By default it is
-            "bic" if there are more rows than columns. Otherwise it is "ebic", the extended BIC,
-            which allows for how well the best of very many subsets fits noise.
+            "bic" if n >= 2 p. BIC fits noise with fewer rows, so it is then "bicc", corrected for
+            small samples, or if n <= p "ebic", which allows for the number of subsets.
         alpha: Chooses the size that minimises ``RSS / 2n + alpha * size``.
         include: The positions or names of columns that are in every subset. They count to its size.
         time_limit: The seconds after which the search gives up, or None for no limit.
         fit_intercept: Whether to fit an intercept, which does not count to the size.
         sample_weight: A non-negative weight for each row.
+        missing: "drop" skips the rows that have a NaN or a null.
+        progress: Whether to show a bar. By default, on a terminal or in a notebook, after 2 s.
     """
     call, forced = as_call(X, y, sample_weight), as_positions(include, X, "include")
     choice = size, max_size, criterion, alpha

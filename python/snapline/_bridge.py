@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from numpy.typing import ArrayLike
 
+from snapline._calls import model
 from snapline._elastic_net import as_start
 from snapline._extension import native
 from snapline._inputs import Matrix, as_call
+from snapline._missing import Missing
 from snapline._result import LinearFit
 
 
@@ -24,6 +26,7 @@ class BridgeFit(LinearFit, shown=("alpha", "q", "is_global", "converged")):
     is_global: bool
 
 
+@model
 def bridge(
     X: Matrix,
     y: ArrayLike,
@@ -36,6 +39,8 @@ def bridge(
     sample_weight: ArrayLike | None = None,
     tol: float = native.BRIDGE_TOL,
     max_iter: int = native.BRIDGE_MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = False,
 ) -> BridgeFit:
     """Minimise ``RSS / 2n + alpha * sum(|coef| ** q)``, where n is the sum of the weights.
 
@@ -44,6 +49,7 @@ def bridge(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
+            Or a data frame; or a formula, and then y is the frame.
         y: The target, (n,), or several, (n, k), each fitted on its own.
         alpha: The weight of the penalty; 0 gives `ols`.
         q: The power, above 0. At 1 and below, coefficients can be exactly zero.
@@ -56,6 +62,8 @@ def bridge(
             of the centred target's norm.
         max_iter: The most sweeps and steps for one target. A fit that stops short has
             ``converged=False`` and gives a `ConvergenceWarning`.
+        missing: "drop" skips the rows that have a NaN or a null.
+        progress: Whether to show that the fit is running, and for how long.
     """
     call, start = as_call(X, y, sample_weight), as_start(init, X)
     outcome = native.bridge(call, fit_intercept, standardize, alpha, q, start, tol, max_iter)

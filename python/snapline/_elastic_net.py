@@ -7,9 +7,12 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from snapline._arrays import as_array, as_vector
+from snapline._calls import model
 from snapline._extension import native
 from snapline._frames import column_names, in_column_order
-from snapline._inputs import Matrix, as_array, as_call, as_vector
+from snapline._inputs import Matrix, as_call
+from snapline._missing import Missing
 from snapline._result import LinearFit, PerTarget
 
 if TYPE_CHECKING:
@@ -59,6 +62,7 @@ def as_start(init: ArrayLike | None, X: Matrix) -> NDArray[Any] | None:
     )
 
 
+@model
 def elastic_net(
     X: Matrix,
     y: ArrayLike,
@@ -73,6 +77,8 @@ def elastic_net(
     sample_weight: ArrayLike | None = None,
     tol: float = TOL,
     max_iter: int = MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = False,
 ) -> ElasticNetFit:
     """Minimise ``RSS / 2n + alpha * sum(f * (l1_ratio * |coef| + (1 - l1_ratio) * coef^2 / 2))``.
 
@@ -81,6 +87,7 @@ def elastic_net(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
+            Or a data frame; or a formula, and then y is the frame.
         y: The target, (n,), or several, (n, k), each fitted on its own.
         alpha: The weight of the penalty; 0 gives `ols`.
         l1_ratio: The share of the penalty that is L1, from 0 (ridge) to 1 (the lasso).
@@ -94,6 +101,8 @@ def elastic_net(
         tol: The largest duality gap, relative to the objective at zero.
         max_iter: The most sweeps and steps for one target. A fit that stops short has
             ``converged=False`` and gives a `ConvergenceWarning`.
+        missing: "drop" skips the rows that have a NaN or a null.
+        progress: Whether to show that the fit is running, and for how long.
     """
     call = as_call(X, y, sample_weight)
     settings = l1_settings(X, fit_intercept, standardize, positive, penalty_factor, tol, max_iter)
@@ -101,6 +110,7 @@ def elastic_net(
     return ElasticNetFit._from_native(native.elastic_net(call, settings, alpha, l1_ratio, start), X)
 
 
+@model
 def lasso(
     X: Matrix,
     y: ArrayLike,
@@ -115,6 +125,8 @@ def lasso(
     sample_weight: ArrayLike | None = None,
     tol: float = TOL,
     max_iter: int = MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = False,
 ) -> ElasticNetFit:
     """Minimise ``RSS / 2n + alpha * |coef|_1``, or RSS subject to ``|coef|_1 <= bound``.
 

@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING
 
 from numpy.typing import ArrayLike
 
+from snapline._arrays import as_number_or_vector
+from snapline._calls import model
 from snapline._elastic_net import MAX_ITER, TOL, ElasticNetFit, l1_settings
 from snapline._extension import native
 from snapline._folds import CrossValidation, Rule, as_folds, is_one_standard_error
-from snapline._frames import column_names
-from snapline._inputs import Matrix, as_call, as_number_or_vector
+from snapline._inputs import Matrix, as_call
+from snapline._missing import Missing
 from snapline._paths import Curves, ElasticNetPath
 
 if TYPE_CHECKING:
@@ -29,6 +31,7 @@ class ElasticNetCvFit(ElasticNetFit, Curves, shown=("alpha", "l1_ratio", "conver
     path: ElasticNetPath
 
 
+@model
 def elastic_net_cv(
     X: Matrix,
     y: ArrayLike,
@@ -47,6 +50,8 @@ def elastic_net_cv(
     sample_weight: ArrayLike | None = None,
     tol: float = TOL,
     max_iter: int = MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = None,
 ) -> ElasticNetCvFit:
     """Fit `elastic_net` at the alpha that predicts held-out rows best.
 
@@ -69,6 +74,7 @@ def elastic_net_cv(
     return ElasticNetCvFit._from_native(outcome, X)
 
 
+@model
 def lasso_cv(
     X: Matrix,
     y: ArrayLike,
@@ -86,6 +92,8 @@ def lasso_cv(
     sample_weight: ArrayLike | None = None,
     tol: float = TOL,
     max_iter: int = MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = None,
 ) -> ElasticNetCvFit:
     """Fit `lasso` at the best alpha. This is `elastic_net_cv` with ``l1_ratio=1``."""
     settings = l1_settings(X, fit_intercept, standardize, positive, penalty_factor, tol, max_iter)
@@ -119,7 +127,5 @@ def _validate(
         random_state,
         is_one_standard_error(rule),
     )
-    fields["path"] = ElasticNetPath._from_fields(
-        fields["path"] | {"feature_names": column_names(X)}
-    )
+    fields["path"] = ElasticNetPath._from_fields(fields["path"])
     return fields, raised

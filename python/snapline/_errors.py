@@ -23,3 +23,20 @@ class GridWarning(ConvergenceWarning):
 
 class InferenceWarning(UserWarning):
     """The standard errors rest on too little: few clusters, or rows that fit themselves."""
+
+
+class NotNumbersError(ValueError):
+    """An argument holds text, categories or dates, which a formula could turn into numbers."""
+
+
+def bad_value(
+    message: str, argument: str, row: int, kind: type[ValueError] = ValueError
+) -> ValueError:
+    """Return an error that says where it is from, so that it can be put in the caller's terms."""
+    error = kind(message)
+    vars(error).update(argument=argument, row=row)
+    return error
+
+
+#: How the extension ends its message for a missing value.
+DROP_OR_FILL = "Drop or fill the rows with missing values."

@@ -7,11 +7,14 @@ from typing import TYPE_CHECKING, Any, ClassVar, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from snapline._arrays import as_vector
+from snapline._calls import by_row, model
 from snapline._config import get_num_threads
 from snapline._extension import native
-from snapline._frames import Columns, as_positions, column_names, in_column_order
+from snapline._frames import Columns, as_frame, as_positions, column_names, in_column_order
 from snapline._inference import InferredFit
-from snapline._inputs import Matrix, as_call, as_vector
+from snapline._inputs import Matrix, as_call
+from snapline._missing import Missing
 from snapline._result import Floats
 from snapline._summary import Summary, number, summarise
 
@@ -39,14 +42,17 @@ class ErrorsInVariablesFit(InferredFit):
     def _infer(self) -> Inference:
         return native.corrected_inference(vars(self), get_num_threads())
 
-    def corrections(self, X: Matrix, y: ArrayLike) -> tuple[Floats, Floats]:
+    @by_row
+    def corrections(self, X: Matrix, y: ArrayLike | None = None) -> tuple[Floats, Floats]:
         """Return the smallest (dX, dy) for which ``predict(X + dX)`` is ``y + dy``.
 
-        They are arrays of the shapes of X and y.
+        They are arrays of the shapes of X and y. After a formula, X is the frame, y may be left
+        out, and dX has a column for each of ``feature_names``.
         """
         call = self._as_call(X, y, None)
         of_x, of_y = native.corrections(vars(self), call)
-        if self.feature_names and (names := column_names(X)):
+        if self.feature_names and (frame := as_frame(X)):
+            names = list(frame.labels)
             fitted, of_x = of_x, np.zeros((len(of_x), len(names)), of_x.dtype)
             of_x[:, [names.index(name) for name in self.feature_names]] = fitted
         return of_x[:, 0] if getattr(call[0], "ndim", 2) == 1 else of_x, of_y.reshape(call[1].shape)
@@ -84,6 +90,7 @@ def _as_scales(noise_scale: Any, X: Matrix) -> NDArray[Any]:
     return as_vector(noise_scale, "noise_scale")
 
 
+@model
 def tls(
     X: Matrix,
     y: ArrayLike,
@@ -93,6 +100,7 @@ def tls(
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
     method: Literal["auto", "eigen", "svd"] = "auto",
+    missing: Missing = "raise",
 ) -> TlsFit:
     """Find the smallest correction to X and y that makes the model fit exactly.
 
@@ -101,6 +109,7 @@ def tls(
 
     Args:
         X: The predictors, (n, p), dense or sparse, real or complex. A 1-D X is one column.
+            Or a data frame; or a formula, and then y is the frame.
         y: The target, (n,).
         exact_columns: The positions or names of columns of X that have no errors.
         noise_scale: The standard deviation of the errors in each column of X and then in y, up to
@@ -110,6 +119,7 @@ def tls(
         sample_weight: A non-negative weight for each row's squared correction.
         method: "auto" takes the eigensolver where the Gram matrix is accurate enough, and the SVD
             elsewhere.
+        missing: "drop" skips the rows that have a NaN or a null.
 
     Raises:
         NoSolutionError: If there is no smallest correction, or more than one.
@@ -120,6 +130,7 @@ def tls(
     return TlsFit._from_native(native.tls(call, fit_intercept, method, exact, scales), X)
 
 
+@model
 def dls(
     X: Matrix,
     y: ArrayLike,
@@ -131,6 +142,8 @@ def dls(
     step_size: float | None = None,
     tol: float = native.DLS_TOL,
     max_iter: int = native.DLS_MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = False,
 ) -> DlsFit:
     """Find the smallest correction to X alone that makes the model fit exactly.
 
@@ -139,6 +152,7 @@ def dls(
 
     Args:
         X: The predictors, (n, p), dense or sparse, real or complex. A 1-D X is one column.
+            Or a data frame; or a formula, and then y is the frame.
         y: The target, (n,), which is taken as exact.
         exact_columns: The positions or names of columns of X that have no errors.
         fit_intercept: Whether to fit an intercept, whose column takes no correction.
@@ -148,6 +162,8 @@ def dls(
         tol: Stop once a step changes the coefficients by about this little, relatively.
         max_iter: The most steps. A fit that stops short has ``converged=False``
             and gives a `ConvergenceWarning`.
+        missing: "drop" skips the rows that have a NaN or a null.
+        progress: Whether to show that the fit is running, and for how long.
 
     Raises:
         NoSolutionError: If there is no smallest correction, or more than one.

@@ -6,7 +6,8 @@ from typing import TYPE_CHECKING, Any, Literal, Protocol, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from snapline._frames import require_aligned
+from snapline._arrays import as_array
+from snapline._frames import as_frame, require_aligned
 
 if TYPE_CHECKING:
     from snapline._snapline_baseline import Folds
@@ -37,6 +38,7 @@ def as_folds(cv: CrossValidation | str, X: object, y: object, groups: Any, rows:
         return int(cv)
     splits: Any = cv
     if is_splitter:
+        X, y = _for_splitter(X), _for_splitter(y)
         splits = splits.split(X, y) if groups is None else splits.split(X, y, groups)
     if not isinstance(splits, Iterable) or isinstance(splits, str | bytes):
         raise TypeError(f"cv must be a count, a splitter or (train, test) pairs, not {cv!r:.40}.")
@@ -63,6 +65,26 @@ def as_folds(cv: CrossValidation | str, X: object, y: object, groups: Any, rows:
         train, test = (as_row_numbers(part, fold) for part in split)
         folds.append((train, test))
     return folds
+
+
+def without_rows(cv: Any, kept: NDArray[np.bool_]) -> Any:
+    """Renumber listed folds, which refer to the input, for the rows that are kept."""
+    if hasattr(cv, "split") or not isinstance(cv, Iterable):
+        return cv
+    dropped = np.flatnonzero(~kept)
+
+    def renumbered(rows: NDArray[Any]) -> NDArray[Any]:
+        rows = rows[~np.isin(rows, dropped)].astype(np.int64)
+        return np.asarray(rows - np.searchsorted(dropped, rows))
+
+    folds: Any = as_folds(cv, None, None, None, len(kept))
+    return [(renumbered(train), renumbered(test)) for train, test in folds]
+
+
+def _for_splitter(values: object) -> object:
+    if (frame := as_frame(values)) is None:
+        return values
+    return frame.native if frame.library else as_array(frame, "X")
 
 
 def is_one_standard_error(rule: Rule) -> bool:

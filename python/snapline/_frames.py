@@ -1,49 +1,130 @@
-"""The column labels of pandas, Polars and Arrow tables, none of which is imported."""
+"""pandas, Polars and Arrow tables, and arguments that are matched to their names or index."""
 
+from __future__ import annotations
+
+import sys
+from collections import Counter
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from functools import cache
 from typing import Any, TypeAlias
 
 import numpy as np
+from numpy.typing import NDArray
 
 Columns: TypeAlias = int | str | Iterable[int | str]
 
+_NEVER_TABLES = (np.ndarray, list, tuple, range, str, int, float, type(None))
 
-def column_labels(values: object) -> list[Any] | None:
-    """Return the keys of a data frame's columns, or None for anything else."""
-    if isinstance(values, np.ndarray):
+
+@cache
+def narwhals() -> Any:
+    """Return that package, which takes too long to import for those who pass only arrays."""
+    import narwhals.stable.v2
+
+    return narwhals.stable.v2
+
+
+@dataclass(slots=True)
+class Frame:
+    """The columns of a table that are in use.
+
+    Attributes:
+        native: The user's table, or if there is no ``library``, a dict of arrays.
+        labels: The key of each of its columns, by name.
+    """
+
+    native: Any
+    library: str | None
+    labels: dict[str, Any]
+    names: tuple[str, ...]
+    rows: int
+
+    @classmethod
+    def of_arrays(cls, columns: dict[str, NDArray[Any]], rows: int) -> Frame:
+        return cls(columns, None, {name: name for name in columns}, tuple(columns), rows)
+
+    def column(self, name: str) -> Any:
+        return self.native[self.labels[name]]
+
+    def select(self, names: tuple[str, ...], argument: str = "X") -> Frame:
+        if names == self.names:
+            return self
+        for name in names:
+            if name not in self.labels:
+                raise ValueError(
+                    f"{argument} lacks the column {name!r}, on which the model was fitted."
+                )
+        return replace(self, names=names)
+
+    def filter(self, mask: NDArray[np.bool_]) -> Frame:
+        rows = int(mask.sum())
+        if self.library is None:
+            return self.of_arrays({name: self.column(name)[mask] for name in self.names}, rows)
+        native = narwhals().from_native(self.native)[np.flatnonzero(mask)].to_native()
+        return replace(self, native=native, rows=rows)
+
+
+def as_frame(values: Any, argument: str = "X") -> Frame | None:
+    """Return None for anything but a table. Wrapping one in narwhals would outlast a small fit."""
+    if type(values) is Frame:
+        return values
+    if isinstance(values, _NEVER_TABLES):
         return None
-    if len(getattr(values, "shape", ())) != 2 or not hasattr(values, "columns"):
+    known = narwhals().dependencies
+    if known.is_pandas_dataframe(values):
+        library, labels = "pandas", values.columns.tolist()
+    elif known.is_polars_dataframe(values):
+        library, labels = "polars", values.columns
+    elif known.is_pyarrow_table(values):
+        library, labels = "pyarrow", values.column_names
+    elif _is_arrow(values, "RecordBatch"):
+        return as_frame(sys.modules["pyarrow"].table(values), argument)
+    elif known.is_polars_lazyframe(values):
+        raise TypeError(f"{argument} is a lazy frame. Call its collect() first.")
+    else:
         return None
-    # Arrow's `columns` are the data themselves.
-    is_arrow = hasattr(type(values), "column_names")
-    return list(getattr(values, "column_names" if is_arrow else "columns"))
+    names = tuple(map(str, labels))
+    by_name = dict(zip(names, labels, strict=True))
+    if len(by_name) < len(names):
+        repeated = Counter(names).most_common(1)[0][0]
+        raise ValueError(f"{argument} has more than one column named {repeated!r}.")
+    return Frame(values, library, by_name, names, len(values))
+
+
+def as_series(values: Any) -> Any:
+    """Return a table's column as a narwhals series, and None for anything else."""
+    if isinstance(values, _NEVER_TABLES):
+        return None
+    if _is_arrow(values, "Array"):
+        values = sys.modules["pyarrow"].chunked_array([values])
+    if not narwhals().dependencies.is_into_series(values):
+        return None
+    return narwhals().from_native(values, series_only=True)
+
+
+def _is_arrow(values: object, kind: str) -> bool:
+    return isinstance(values, getattr(sys.modules.get("pyarrow"), kind, ()))
 
 
 def column_names(values: object) -> tuple[str, ...] | None:
-    labels = column_labels(values)
-    return None if labels is None else tuple(map(str, labels))
+    frame = as_frame(values)
+    return None if frame is None else frame.names
 
 
-def is_sparse_frame(values: object) -> bool:
-    """Whether this is a pandas frame that stores only its non-zeros."""
-    if not hasattr(type(values), "sparse") or not column_labels(values):
-        return False
-    dtypes: Any = getattr(values, "dtypes", ())
-    return all(str(getattr(dtype, "fill_value", "")) in ("0", "0.0", "False") for dtype in dtypes)
+def own_names(values: object, argument: str = "X") -> tuple[str, ...] | None:
+    """Return the names of a table's columns, or that of a series."""
+    if frame := as_frame(values, argument):
+        return frame.names
+    name = getattr(values, "name", None)
+    return (name,) if name and isinstance(name, str) else None
 
 
 def in_fitted_order(X: Any, names: tuple[str, ...] | None, argument: str = "X") -> Any:
-    """Return a data frame's columns of these names. Anything else goes by position."""
-    if names is None or (labels := column_labels(X)) is None:
+    """Return a table's columns of these names. Anything else goes by position."""
+    if names is None or (frame := as_frame(X, argument)) is None:
         return X
-    by_name = {str(label): label for label in labels}
-    for name in names:
-        if name not in by_name:
-            raise ValueError(
-                f"{argument} lacks the column {name!r}, on which the model was fitted."
-            )
-    chosen = [by_name[name] for name in names]
-    return X.select(chosen) if hasattr(type(X), "select") else X[chosen]
+    return frame.select(names, argument)
 
 
 def in_column_order(values: Any, names: tuple[str, ...] | None, argument: str) -> Any:
@@ -61,7 +142,7 @@ def in_column_order(values: Any, names: tuple[str, ...] | None, argument: str) -
 
 def as_positions(columns: Columns, X: object, argument: str) -> list[Any]:
     """Look up the names among some columns. The extension checks the positions."""
-    if type(columns) is tuple and not columns:
+    if columns is None or (type(columns) is tuple and not columns):
         return []
     listed = (
         list(columns)
@@ -78,23 +159,16 @@ def as_positions(columns: Columns, X: object, argument: str) -> list[Any]:
     return listed
 
 
-def refuse_nulls(values: Any, name: str) -> None:
-    """NumPy would fill in those of a dictionary-encoded Arrow column with other rows' values."""
-    if isinstance(count := getattr(values, "null_count", None), int) and count > 0:
-        row = np.argmax(np.asarray(values.is_null()))
-        raise ValueError(f"{name} has a null in row {row}. Drop or fill such rows.")
-
-
 def require_aligned(arguments: dict[str, Any]) -> None:
     """Refuse pandas arguments whose rows would be paired wrongly by position."""
-    indexed = [
-        (name, value.index)
-        for name, value in arguments.items()
-        if hasattr(getattr(value, "index", None), "equals")
-    ]
-    for name, index in indexed[1:]:
-        if len(index) == len(indexed[0][1]) and not index.equals(indexed[0][1]):
+    first: tuple[str, Any] | None = None
+    for name, value in arguments.items():
+        index: Any = getattr(value.native if type(value) is Frame else value, "index", None)
+        if not hasattr(index, "equals"):
+            continue
+        first = first or (name, index)
+        if index is not first[1] and len(index) == len(first[1]) and not index.equals(first[1]):
             raise ValueError(
-                f"The indexes of {indexed[0][0]} and {name} differ. Align them first, or pass "
+                f"The indexes of {first[0]} and {name} differ. Align them first, or pass "
                 "arrays to pair the rows by position."
             )

@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from snapline._arrays import as_array
 from snapline._config import get_num_threads
 from snapline._frames import in_column_order, in_fitted_order
-from snapline._inputs import Matrix, as_array, as_new_weights
+from snapline._inputs import Matrix, as_new_weights
 from snapline._result import Floats, LinearFit, PerTarget, Result, lazy
 
 if TYPE_CHECKING:
@@ -107,6 +108,18 @@ class InferredFit(LinearFit):
     def intercept_conf_int(self, level: float = 0.95) -> Floats:
         """Return that of the intercept, (2,)."""
         return self._interval(self.intercept, self.intercept_stderr, level, least=_LEAST_CONFIDENCE)
+
+    def _errors_and_tests(self, level: float) -> dict[str, tuple[Any, Any]]:
+        if not hasattr(self, "stderr"):
+            return {}
+        first, rest = self.intercept_conf_int(level), self.conf_int(level)
+        return {
+            "stderr": (self.intercept_stderr, self.stderr),
+            "z" if self._test_df == np.inf else "t": (self.intercept_tvalue, self.tvalues),
+            "pvalue": (self.intercept_pvalue, self.pvalues),
+            "lower": (first[..., 0], rest[..., 0]),
+            "upper": (first[..., 1], rest[..., 1]),
+        }
 
     def test(self, contrasts: ArrayLike, values: ArrayLike = 0.0) -> ContrastTest:
         """Test the hypotheses ``contrasts @ coef == values``, one by one and together.

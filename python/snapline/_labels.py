@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from snapline._frames import column_labels, refuse_nulls
-from snapline._inputs import as_vector
+from snapline._arrays import as_vector, is_missing
+from snapline._errors import DROP_OR_FILL, bad_value
+from snapline._frames import as_frame, as_series
 
 
 def as_groups(values: Any, name: str) -> NDArray[np.int64]:
@@ -104,9 +105,12 @@ def _are_integers(labels: NDArray[Any]) -> bool:
 
 
 def _as_column(values: Any, name: str) -> NDArray[Any]:
-    if len(columns := column_labels(values) or []) == 1:
-        values = values[columns[0]]
-    refuse_nulls(values, name)
+    if frame := as_frame(values, name):
+        values = frame.column(frame.names[0]) if len(frame.names) == 1 else frame.native
+    # NumPy would fill in the nulls of a dictionary-encoded Arrow column with other rows' values.
+    series = as_series(values) if hasattr(values, "null_count") else None
+    if series is not None and series.null_count():
+        raise _missing_label(name, int(series.is_null().to_numpy().argmax()))
     # In a list, NumPy would unpack tuples, and turn numbers and NaN into text beside any text.
     is_list = isinstance(values, list | tuple)
     labels = np.fromiter(values, object) if is_list else np.asanyarray(values)
@@ -127,6 +131,10 @@ def _first_rows(labels: NDArray[Any], name: str) -> NDArray[np.int64]:
     except TypeError as error:
         raise TypeError(f"{name} must have one label for each row, but has an {error}.") from None
     for label, row in firsts.items():
-        if label is None or str(label != label) != "False":  # pandas' NA is neither true nor false.
-            raise ValueError(f"{name} has a missing label in row {row}.")
+        if is_missing(label):
+            raise _missing_label(name, row)
     return np.array(rows, np.int64)
+
+
+def _missing_label(name: str, row: int) -> ValueError:
+    return bad_value(f"{name} has a missing label in row {row}. {DROP_OR_FILL}", name, row)

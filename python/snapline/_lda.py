@@ -7,12 +7,15 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import ArrayLike, NDArray
 
+from snapline._calls import by_row, model
 from snapline._config import get_num_threads
 from snapline._extension import native
 from snapline._frames import require_aligned
 from snapline._inputs import Matrix, as_call
 from snapline._labels import as_classes, in_class_order
+from snapline._missing import Missing
 from snapline._result import Floats, PerTarget, Result
+from snapline._tables import Library, coef_frame
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -35,7 +38,6 @@ class LdaFit(Result):
         explained_variance_ratio: Each one's share of the variance between the classes.
         n_components: The number of directions that `transform` uses.
         n_samples: The number of rows of positive weight.
-        feature_names: The names of the columns of X if it was a data frame, otherwise None.
     """
 
     classes: NDArray[Any]
@@ -58,10 +60,12 @@ class LdaFit(Result):
         """The directions of `transform`, (p, n_components), the most telling first."""
         return self.directions[:, : self.n_components]
 
+    @by_row
     def transform(self, X: Matrix) -> Floats:
         """Return ``(X - centre) @ scalings``: uncorrelated, of variance 1 within the classes."""
         return self._on_rows(native.lda_transform, X)
 
+    @by_row
     def decision_function(self, X: Matrix) -> Floats:
         """Return each class's log probability less the largest in its row, (rows, K).
 
@@ -70,13 +74,19 @@ class LdaFit(Result):
         odds = self._on_rows(native.lda_log_odds, X)
         return odds[:, 1] - odds[:, 0] if len(self.classes) == 2 else odds
 
+    @by_row
     def predict_proba(self, X: Matrix) -> Floats:
         """Return the probability of each of ``classes``, (rows, K)."""
         return self._on_rows(native.lda_probabilities, X)
 
+    @by_row
     def predict(self, X: Matrix) -> NDArray[Any]:
         """Return the label of the likeliest class for each row."""
         return self.classes.take(self._on_rows(native.lda_classes, X))
+
+    def coef_table(self, *, library: Library | None = None) -> Any:
+        """Return ``intercept`` and ``coef`` as a data frame, as `LinearFit.coef_table` does."""
+        return coef_frame(self, None, library)
 
     def _on_rows(
         self, method: Callable[[Fields, Predictors, int], NDArray[Any]], X: Matrix
@@ -84,6 +94,7 @@ class LdaFit(Result):
         return method(vars(self), self._new_rows(X, len(self.centre)), get_num_threads())
 
 
+@model
 def lda(
     X: Matrix,
     y: ArrayLike,
@@ -92,6 +103,7 @@ def lda(
     shrinkage: float | Literal["auto"] | None = None,
     n_components: int | None = None,
     sample_weight: ArrayLike | None = None,
+    missing: Missing = "raise",
 ) -> LdaFit:
     """Classify by normal classes that share one covariance, and find Fisher's projection.
 
@@ -100,6 +112,7 @@ def lda(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
+            Or a data frame; or a formula, and then y is the frame.
         y: A label of any type for each row.
         priors: One for each class, in sorted order, or a dict or series by label. By default, the
             classes' shares of the weight.
@@ -107,6 +120,7 @@ def lda(
             variance. "auto" draws it towards its own diagonal, as far as Ledoit and Wolf advise.
         n_components: How many directions `transform` gives. The classifier always uses all.
         sample_weight: How many times each row counts.
+        missing: "drop" skips the rows that have a NaN or a null.
     """
     require_aligned({"X": X, "y": y, "sample_weight": sample_weight})
     classes, numbers = as_classes(y, "y")

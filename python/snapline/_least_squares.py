@@ -7,16 +7,20 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from snapline._calls import by_row, model
 from snapline._config import get_num_threads
 from snapline._extension import native
 from snapline._frames import require_aligned
 from snapline._inference import InferredFit
 from snapline._inputs import Matrix, as_call
 from snapline._labels import as_groups
+from snapline._missing import Missing
 from snapline._result import Floats, PerTarget, Result, lazy, statistic
 from snapline._summary import Summary, summarise_ols
 
 if TYPE_CHECKING:
+    from collections.abc import Callable
+
     from snapline._snapline_baseline import Inference
 
 
@@ -43,6 +47,13 @@ class Diagnostics(Result):
     vif: Floats
 
     _shown = ("leverage", "studentized_residuals", "cooks_distance", "vif")
+
+    def _restored(self, restore: Callable[[Floats], Floats]) -> Diagnostics:
+        fields = {
+            name: values if name in ("vif", "feature_names") else restore(values)
+            for name, values in vars(self).items()
+        }
+        return Diagnostics._frozen(fields)
 
 
 class OlsFit(InferredFit, shown=("rank",)):
@@ -97,6 +108,7 @@ class OlsFit(InferredFit, shown=("rank",)):
         """Of the centred columns scaled to unit norm; infinite if they are dependent."""
         return self._inference.condition_number(get_num_threads())
 
+    @by_row
     def predict_interval(
         self,
         X: Matrix,
@@ -116,10 +128,14 @@ class OlsFit(InferredFit, shown=("rank",)):
         """
         return self._prediction_interval(X, kind, level, sample_weight)
 
+    @by_row
     def diagnostics(
-        self, X: Matrix, y: ArrayLike, *, sample_weight: ArrayLike | None = None
+        self, X: Matrix, y: ArrayLike | None = None, *, sample_weight: ArrayLike | None = None
     ) -> Diagnostics:
-        """Return the leverage and influence of each row. Pass the data that were fitted."""
+        """Return the leverage and influence of each row. Pass the data that were fitted.
+
+        After a formula, that is just the frame. Rows that were dropped have NaN.
+        """
         fields = native.ols_diagnostics(vars(self), self._as_call(X, y, sample_weight))
         return Diagnostics._from_fields(fields | {"feature_names": self.feature_names})
 
@@ -128,6 +144,7 @@ class OlsFit(InferredFit, shown=("rank",)):
         return summarise_ols(self, level)
 
 
+@model
 def ols(
     X: Matrix,
     y: ArrayLike,
@@ -142,6 +159,8 @@ def ols(
     step_size: float | None = None,
     tol: float = native.OLS_TOL,
     max_iter: int = native.OLS_MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = False,
 ) -> OlsFit:
     """Minimise the weighted residual sum of squares.
 
@@ -150,6 +169,7 @@ def ols(
 
     Args:
         X: The predictors, (n, p), dense or sparse, real or complex. A 1-D X is one column.
+            Or a data frame; or a formula, and then y is the frame.
         y: The target, (n,), or several, (n, k).
         cov: What the standard errors allow for. "HC0" to "HC3": unequal variances, with growing
             small-sample corrections. "HAC": correlation between nearby rows too.
@@ -162,6 +182,8 @@ def ols(
             over 2,000 columns it takes conjugate gradients. "gradient" is gradient descent.
         step_size: For "gradient", a fixed step on columns of unit variance. By default it adapts.
         tol, max_iter: When those two, or a fit under ``positive``, stop.
+        missing: "drop" skips the rows that have a NaN or a null.
+        progress: Whether to show that the fit is running, and for how long.
 
     Raises:
         NoSolutionError: If "cholesky" was asked for and would be inaccurate, or if a fixed

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from snapline._calls import by_row, model
 from snapline._config import get_num_threads
 from snapline._elastic_net import as_penalty_factor
 from snapline._errors import NotAvailableError
@@ -16,6 +17,7 @@ from snapline._frames import require_aligned
 from snapline._inference import InferredFit, special
 from snapline._inputs import Matrix, as_call, as_row_values
 from snapline._labels import as_classes, in_class_order
+from snapline._missing import Missing
 from snapline._result import Floats, Result, lazy, statistic
 from snapline._summary import Summary, summarise_logistic
 
@@ -44,6 +46,7 @@ class Classifier(Result):
         """Return the number of columns, and the axes that come before that of the classes."""
         raise NotImplementedError
 
+    @by_row
     def decision_function(self, X: Matrix, *, offset: ArrayLike | None = None) -> Floats:
         """Return ``X @ coef.T + intercept + offset``, (rows, K).
 
@@ -53,10 +56,12 @@ class Classifier(Result):
         scores = self._by_class(X, offset, as_probabilities=False)
         return scores[..., 0] if len(self.classes) == 2 else scores
 
+    @by_row
     def predict_proba(self, X: Matrix, *, offset: ArrayLike | None = None) -> Floats:
         """Return the probability of each of ``classes``, (rows, K)."""
         return self._by_class(X, offset, as_probabilities=True)
 
+    @by_row
     def predict(self, X: Matrix, *, offset: ArrayLike | None = None) -> NDArray[Any]:
         """Return the label of the likeliest class for each row."""
         scores = self.decision_function(X, offset=offset)
@@ -140,6 +145,7 @@ class LogisticFit(Classifier, InferredFit, shown=("classes", "alpha")):
         """Of the scaled, centred columns, with each row weighted by the variance of its class."""
         return self._inference.condition_number(get_num_threads())
 
+    @by_row
     def predict_interval(
         self, X: Matrix, *, level: float = 0.95, offset: ArrayLike | None = None
     ) -> Floats:
@@ -199,6 +205,7 @@ def as_problem(
     return classes, as_call(X, numbers, sample_weight), settings
 
 
+@model
 def logistic(
     X: Matrix,
     y: ArrayLike,
@@ -214,6 +221,8 @@ def logistic(
     sample_weight: ArrayLike | None = None,
     tol: float = TOL,
     max_iter: int = MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = False,
 ) -> LogisticFit:
     """Minimise the mean log-loss + alpha sum_j f_j (l1_ratio |b_j| + (1 - l1_ratio) b_j^2 / 2).
 
@@ -222,6 +231,7 @@ def logistic(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
+            Or a data frame; or a formula, and then y is the frame.
         y: A label of any type for each row.
         alpha: The weight of the penalty. It is 1 / (C n) for scikit-learn's C.
         l1_ratio: The share of the penalty that is L1, from 0 (ridge) to 1 (the lasso).
@@ -235,12 +245,14 @@ def logistic(
         sample_weight: How many times each row counts.
         tol: The size of the last Newton step, in coefficients of standardised columns.
         max_iter: The most steps.
+        missing: "drop" skips the rows that have a NaN or a null.
+        progress: Whether to show that the fit is running, and for how long.
 
     Raises:
         NoSolutionError: If columns that have no penalty separate the classes.
     """
-    model = multiclass, class_weight, offset, penalty_factor, standardize, fit_intercept
-    classes, call, settings = as_problem(X, y, sample_weight, *model, tol, max_iter)
+    shared = multiclass, class_weight, offset, penalty_factor, standardize, fit_intercept
+    classes, call, settings = as_problem(X, y, sample_weight, *shared, tol, max_iter)
     fields, raised = native.logistic(call, settings, alpha, l1_ratio)
     fields["classes"] = classes
     return LogisticFit._from_native((fields, raised), X)

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from snapline._arrays import as_number_or_vector
+from snapline._calls import model
 from snapline._extension import native
 from snapline._folds import CrossValidation, Rule, as_folds, is_one_standard_error
-from snapline._frames import column_names
-from snapline._inputs import Matrix, as_number_or_vector
+from snapline._inputs import Matrix
 from snapline._logistic import (
     MAX_ITER,
     TOL,
@@ -20,6 +21,7 @@ from snapline._logistic import (
     Multiclass,
     as_problem,
 )
+from snapline._missing import Missing
 from snapline._paths import Curves, SparsePath
 from snapline._result import Floats
 
@@ -46,14 +48,7 @@ class LogisticPath(Classifier, SparsePath[LogisticFit]):
         return self.n_features, (len(self),)
 
     def _fit_at(self, i: int) -> LogisticFit:
-        shared = (
-            "classes",
-            "multiclass",
-            "null_deviance",
-            "n_samples",
-            "weight_sum",
-            "feature_names",
-        )
+        shared = ("classes", "multiclass", "null_deviance", "n_samples", "weight_sum")
         intercept = self.intercepts[i]
         fields = {name: getattr(self, name) for name in shared} | {
             "intercept": intercept if intercept.ndim else float(intercept),
@@ -63,7 +58,7 @@ class LogisticPath(Classifier, SparsePath[LogisticFit]):
             "rank": None,
             "retained": None,
         }
-        return LogisticFit._frozen(fields | self._solver_fields(i))
+        return LogisticFit._frozen(fields | self._origin | self._solver_fields(i))
 
 
 class LogisticCvFit(LogisticFit, Curves, shown=("classes", "alpha", "l1_ratio", "converged")):
@@ -78,6 +73,7 @@ class LogisticCvFit(LogisticFit, Curves, shown=("classes", "alpha", "l1_ratio", 
     path: LogisticPath
 
 
+@model
 def logistic_path(
     X: Matrix,
     y: ArrayLike,
@@ -94,6 +90,8 @@ def logistic_path(
     sample_weight: ArrayLike | None = None,
     tol: float = TOL,
     max_iter: int = MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = None,
 ) -> LogisticPath:
     """Fit `logistic` at every alpha of a grid, which is never cut short.
 
@@ -101,14 +99,16 @@ def logistic_path(
 
     Args:
         alphas, eps: As in `elastic_net_path`.
+        progress: Whether to show a bar. By default, on a terminal or in a notebook, after 2 s.
     """
-    model = multiclass, class_weight, offset, penalty_factor, standardize, fit_intercept
-    classes, call, settings = as_problem(X, y, sample_weight, *model, tol, max_iter)
+    shared = multiclass, class_weight, offset, penalty_factor, standardize, fit_intercept
+    classes, call, settings = as_problem(X, y, sample_weight, *shared, tol, max_iter)
     grid = as_number_or_vector(alphas, "alphas")
     fields, raised = native.logistic_path(call, settings, grid, eps, l1_ratio)
     return LogisticPath._from_native((fields | {"classes": classes}, raised), X)
 
 
+@model
 def logistic_cv(
     X: Matrix,
     y: ArrayLike,
@@ -129,6 +129,8 @@ def logistic_cv(
     sample_weight: ArrayLike | None = None,
     tol: float = TOL,
     max_iter: int = MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = None,
 ) -> LogisticCvFit:
     """Fit `logistic` at the alpha whose log-loss on held-out rows is least.
 
@@ -139,8 +141,8 @@ def logistic_cv(
         l1_ratio, cv, rule, random_state, groups: As in `elastic_net_cv`, except that a number of
             folds gives those of scikit-learn's shuffled ``StratifiedKFold``.
     """
-    model = multiclass, class_weight, offset, penalty_factor, standardize, fit_intercept
-    classes, call, settings = as_problem(X, y, sample_weight, *model, tol, max_iter)
+    shared = multiclass, class_weight, offset, penalty_factor, standardize, fit_intercept
+    classes, call, settings = as_problem(X, y, sample_weight, *shared, tol, max_iter)
     fields, raised = native.logistic_cv(
         call,
         settings,
@@ -151,7 +153,5 @@ def logistic_cv(
         random_state,
         is_one_standard_error(rule),
     )
-    path = LogisticPath._from_fields(
-        fields["path"] | {"classes": classes, "feature_names": column_names(X)}
-    )
+    path = LogisticPath._from_fields(fields["path"] | {"classes": classes})
     return LogisticCvFit._from_native((fields | {"classes": classes, "path": path}, raised), X)

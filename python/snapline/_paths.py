@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from snapline._arrays import as_number_or_vector
+from snapline._calls import by_row, model
 from snapline._config import get_num_threads
 from snapline._elastic_net import MAX_ITER, TOL, ElasticNetFit, l1_settings
 from snapline._extension import native
-from snapline._inputs import Matrix, as_call, as_number_or_vector
+from snapline._inputs import Matrix, as_call
+from snapline._missing import Missing
 from snapline._result import Fit, Path, Result, lazy
 
 
@@ -107,6 +110,7 @@ class ElasticNetPath(SparsePath[ElasticNetFit]):
 
     _shown = ("alphas", "df", "l1_ratio", "converged")
 
+    @by_row
     def predict(self, X: Matrix) -> NDArray[np.float64]:
         """Return the predictions of every fit, (rows, alphas)."""
         return native.predict_path(
@@ -118,6 +122,7 @@ class ElasticNetPath(SparsePath[ElasticNetFit]):
         return ElasticNetFit._frozen(self._common_fields(i) | self._solver_fields(i) | own)
 
 
+@model
 def elastic_net_path(
     X: Matrix,
     y: ArrayLike,
@@ -132,6 +137,8 @@ def elastic_net_path(
     sample_weight: ArrayLike | None = None,
     tol: float = TOL,
     max_iter: int = MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = None,
 ) -> ElasticNetPath:
     """Fit `elastic_net` to one target at every alpha of a grid, which is never cut short.
 
@@ -142,6 +149,7 @@ def elastic_net_path(
             logarithms, from the least alpha that leaves out every penalised column. With
             ``l1_ratio=0`` there is none, and the grid is that of 0.001.
         eps: With a count, the last alpha over the first.
+        progress: Whether to show a bar. By default, on a terminal or in a notebook, after 2 s.
     """
     call = as_call(X, y, sample_weight)
     settings = l1_settings(X, fit_intercept, standardize, positive, penalty_factor, tol, max_iter)
@@ -150,6 +158,7 @@ def elastic_net_path(
     return ElasticNetPath._from_native(outcome, X)
 
 
+@model
 def lasso_path(
     X: Matrix,
     y: ArrayLike,
@@ -163,6 +172,8 @@ def lasso_path(
     sample_weight: ArrayLike | None = None,
     tol: float = TOL,
     max_iter: int = MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = None,
 ) -> ElasticNetPath:
     """Fit `lasso` at every alpha of a grid. This is `elastic_net_path` with ``l1_ratio=1``."""
     call = as_call(X, y, sample_weight)

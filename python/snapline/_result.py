@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import warnings
 from typing import (
     TYPE_CHECKING,
     Any,
@@ -18,17 +17,15 @@ from typing import (
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from snapline._calls import by_row
 from snapline._config import get_num_threads
-from snapline._errors import (
-    ConvergenceWarning,
-    GridWarning,
-    InferenceWarning,
-    NotAvailableError,
-    RankWarning,
-)
+from snapline._errors import NotAvailableError
 from snapline._extension import native
-from snapline._frames import column_names, in_fitted_order
+from snapline._frames import own_names
 from snapline._inputs import Matrix, as_call, as_complex, as_complex_call, as_predictors
+from snapline._messages import warn, with_names
+from snapline._missing import Missing
+from snapline._tables import Library, coef_frame, coef_html
 
 if TYPE_CHECKING:
     from collections.abc import Callable, Iterator
@@ -41,12 +38,18 @@ PerTarget: TypeAlias = Any
 
 #: Of the pickled state. A change to any result's fields raises it and adds a migration.
 _FORMAT_VERSION = 1
-_WARNINGS = {
-    "rank": RankWarning,
-    "convergence": ConvergenceWarning,
-    "grid": GridWarning,
-    "inference": InferenceWarning,
-}
+#: The fields that say what the data were. They are stored only where they differ from the default.
+_ORIGIN = (
+    "feature_names",
+    "target_names",
+    "library",
+    "formula",
+    "coding",
+    "missing",
+    "n_dropped",
+    "dropped_rows",
+)
+_NO_ROWS = np.frombuffer(b"", np.intp)
 
 _new, _set = object.__new__, object.__setattr__
 
@@ -81,10 +84,25 @@ class lazy(Generic[Value]):
 class Result:
     """Immutable fields that pickle. Those that start with an underscore are not stored.
 
-    A field named ``retained`` holds what other values are computed from. It is not for direct use.
+    A field named ``retained`` holds what other values are computed from. It is not for direct use,
+    and nor is ``coding``, which is what a formula has learnt.
+
+    Attributes:
+        feature_names, target_names: Those of the columns of X and y, if they had any.
+        library: The package that X came from, if it was a data frame.
+        formula, missing: As they were given.
+        n_dropped, dropped_rows: How many rows ``missing="drop"`` skipped, and their positions,
+            which a stream does not keep.
     """
 
-    feature_names: tuple[str, ...] | None
+    feature_names: tuple[str, ...] | None = None
+    target_names: tuple[str, ...] | None = None
+    library: Library | None = None
+    formula: str | None = None
+    coding: dict[str, Any] | None = None
+    missing: Missing = "raise"
+    n_dropped: int = 0
+    dropped_rows: NDArray[np.intp] = _NO_ROWS
 
     _shown: ClassVar[tuple[str, ...]] = ()
 
@@ -103,20 +121,29 @@ class Result:
 
     @classmethod
     def _from_native(cls, outcome: Outcome, X: object) -> Self:
-        """Must be called by the public function itself, for warnings to point at its caller."""
         fields, raised = outcome
         for code, message in raised:
-            warnings.warn(message, _WARNINGS[code], stacklevel=3)
-        fields["feature_names"] = None if type(X) is np.ndarray else column_names(X)
+            warn(code, with_names(message, own_names(X)))
         result = _new(cls)  # As `_from_fields`, whose call would show in a small fit.
         _set(result, "__dict__", fields)
         return result
+
+    def _with_origin(self, origin: dict[str, Any]) -> Self:
+        """Completes a result that is still being made."""
+        vars(self).update(_freeze(origin))
+        if "path" in vars(self):
+            vars(vars(self)["path"]).update(origin)
+        return self
+
+    @property
+    def _origin(self) -> dict[str, Any]:
+        return {name: vars(self)[name] for name in _ORIGIN if name in vars(self)}
 
     def _as_rows(self, X: Matrix) -> Predictors:
         return as_predictors(X)
 
     def _new_rows(self, X: Matrix, columns: int) -> Predictors:
-        rows = self._as_rows(in_fitted_order(X, self.feature_names))
+        rows = self._as_rows(X)
         if columns > 1 and getattr(rows if isinstance(rows, np.ndarray) else X, "ndim", 2) == 1:
             raise ValueError(
                 f"X has one dimension, so it is one column, but the fit has {columns}. "
@@ -125,7 +152,8 @@ class Result:
         return rows
 
     def __repr__(self) -> str:
-        shown = (f"{name}={brief(getattr(self, name))}" for name in self._shown)
+        names = (*self._shown, "n_dropped") if self.n_dropped else self._shown
+        shown = (f"{name}={brief(getattr(self, name))}" for name in names)
         return f"{type(self).__name__}({', '.join(shown)})"
 
     def __setattr__(self, name: str, value: object) -> NoReturn:
@@ -171,7 +199,6 @@ class LinearFit(Result):
         rss: The weighted residual sum of squares.
         r2: 1 - RSS / TSS, with TSS about the mean, or about zero if there is no intercept.
         n_samples: The number of rows of positive weight.
-        feature_names: The names of the columns of X if it was a data frame, otherwise None.
         method: The route that was taken.
         converged: Whether an iterative route met its tolerance.
         n_iter: The most iterations that any target took; 0 for a direct route.
@@ -191,12 +218,30 @@ class LinearFit(Result):
     def __init_subclass__(cls, shown: tuple[str, ...] = ()) -> None:
         cls._shown = ("coef", "intercept", *shown, "r2", "method")
 
+    @by_row
     def predict(self, X: Matrix) -> NDArray[np.float64]:
         """Return ``X @ coef.T + intercept``. A 1-D X is one column, as it is in a fit.
 
-        If the fit and X both come from data frames, columns are matched by name.
+        If the fit and X both come from data frames, columns are matched by name. After a
+        formula, X is a frame with its variables. After ``missing="drop"``, a row with a gap is NaN.
         """
         return self._predict_rows(self._new_rows(X, self.coef.shape[-1]))
+
+    def coef_table(self, level: float = 0.95, *, library: Library | None = None) -> Any:
+        """Return a data frame with a row for each term, and any errors, tests and intervals.
+
+        Args:
+            level: The coverage of the intervals.
+            library: "pandas", "polars" or "pyarrow". By default that of the data, or else pandas.
+        """
+        return coef_frame(self, level, library)
+
+    def _repr_html_(self) -> str:
+        return coef_html(self, repr(self))
+
+    def _errors_and_tests(self, level: float) -> dict[str, tuple[Any, Any]]:
+        """Return the further columns of `coef_table`: the intercept's values, and the rest."""
+        return {}
 
     @property
     def _is_complex(self) -> bool:
@@ -205,9 +250,10 @@ class LinearFit(Result):
     def _as_rows(self, X: Matrix) -> Predictors:
         return as_complex(X, "X") if self._is_complex else as_predictors(X)
 
-    def _as_call(self, X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None) -> Call:
-        ordered = in_fitted_order(X, self.feature_names)
-        return (as_complex_call if self._is_complex else as_call)(ordered, y, sample_weight)
+    def _as_call(self, X: Matrix, y: ArrayLike | None, sample_weight: ArrayLike | None) -> Call:
+        if y is None:
+            raise TypeError("y must be given, since the fit has no formula.")
+        return (as_complex_call if self._is_complex else as_call)(X, y, sample_weight)
 
     def _predict_rows(self, rows: Predictors) -> NDArray[np.float64]:
         predict = native.predict_complex if self._is_complex else native.predict
@@ -240,12 +286,11 @@ class Path(Result, Generic[Fit]):
         raise NotImplementedError
 
     def _common_fields(self, i: int) -> dict[str, Any]:
-        return {
+        return self._origin | {
             "intercept": _plain(self.intercepts[i]),
             "rss": _plain(self.rss[i]),
             "r2": _plain(self.r2[i]),
             "n_samples": self.n_samples,
-            "feature_names": self.feature_names,
             "alpha": float(self.alphas[i]),
         }
 

@@ -7,10 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from snapline._arrays import as_array, as_vector
+from snapline._calls import model
 from snapline._config import get_num_threads
 from snapline._extension import native
 from snapline._frames import column_names, in_column_order, in_fitted_order
-from snapline._inputs import Matrix, as_array, as_call, as_dense, as_vector
+from snapline._inputs import Matrix, as_call, as_dense
+from snapline._missing import Missing
 from snapline._result import Floats, LinearFit, PerTarget, lazy
 
 if TYPE_CHECKING:
@@ -65,6 +68,7 @@ class RidgeFit(LinearFit, shown=("alpha",)):
         return self._analysis.bias(truth, get_num_threads()).T
 
 
+@model
 def ridge(
     X: Matrix,
     y: ArrayLike,
@@ -78,11 +82,14 @@ def ridge(
     method: Literal["auto", "cholesky", "qr", "svd"] = "auto",
     tol: float = native.OLS_TOL,
     max_iter: int = native.OLS_MAX_ITER,
+    missing: Missing = "raise",
+    progress: bool | None = False,
 ) -> RidgeFit:
     """Minimise ``RSS + alpha * |coef|^2``.
 
     Args:
         X: The predictors, (n, p), dense or sparse, real or complex. A 1-D X is one column.
+            Or a data frame; or a formula, and then y is the frame.
         y: The target, (n,), or several, (n, k).
         alpha: The weight of the penalty; 0 gives `ols`. It is 1 if neither it nor ``df`` is given.
         df: The effective degrees of freedom to leave, up to the rank of X. The result has the
@@ -95,6 +102,8 @@ def ridge(
         method: "auto" takes Cholesky where that is accurate, and QR elsewhere. On a sparse X of
             over 2,000 columns it takes conjugate gradients.
         tol, max_iter: When conjugate gradients, or a fit under ``positive``, stop.
+        missing: "drop" skips the rows that have a NaN or a null.
+        progress: Whether to show that the fit is running, and for how long.
 
     Raises:
         NoSolutionError: If "cholesky" was asked for and would be inaccurate.
@@ -106,6 +115,7 @@ def ridge(
     return RidgeFit._from_native(native.ridge(call, settings, alpha, df, standardize), X)
 
 
+@model
 def tikhonov(
     X: Matrix,
     y: ArrayLike,
@@ -116,6 +126,7 @@ def tikhonov(
     standardize: bool = False,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
+    missing: Missing = "raise",
 ) -> RidgeFit:
     """Minimise ``RSS + alpha * |L @ (coef - prior_mean)|^2``.
 

@@ -7,11 +7,13 @@ from typing import Any, Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
+from snapline._arrays import as_number_or_vector
+from snapline._calls import by_row, model
 from snapline._config import get_num_threads
 from snapline._extension import native
 from snapline._folds import CrossValidation, Rule, as_folds, is_one_standard_error
-from snapline._frames import column_names
-from snapline._inputs import Matrix, as_call, as_number_or_vector
+from snapline._inputs import Matrix, as_call
+from snapline._missing import Missing
 from snapline._result import Floats, Path
 from snapline._ridge import RidgeFit
 
@@ -35,6 +37,7 @@ class RidgePath(Path[RidgeFit]):
 
     _shown = ("alphas", "df", "method")
 
+    @by_row
     def predict(self, X: Matrix) -> Floats:
         """Return every fit's predictions, (rows, alphas); with k targets, (rows, alphas, k)."""
         p = self.coefs.shape[-1]
@@ -73,6 +76,7 @@ class RidgeCvFit(RidgeFit, shown=("alpha",)):
     path: RidgePath
 
 
+@model
 def ridge_path(
     X: Matrix,
     y: ArrayLike,
@@ -82,6 +86,8 @@ def ridge_path(
     standardize: bool = False,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
+    missing: Missing = "raise",
+    progress: bool | None = None,
 ) -> RidgePath:
     """Fit `ridge`, which describes the other arguments, at every alpha, from one decomposition.
 
@@ -90,12 +96,14 @@ def ridge_path(
             logarithms, across the squared singular values of X.
         eps: With a count, the factor by which the grid goes beyond those at each end. It goes lower
             still if the data fit so well that even that would shrink too much.
+        progress: Whether to show a bar. By default, on a terminal or in a notebook, after 2 s.
     """
     call = as_call(X, y, sample_weight)
     grid = as_number_or_vector(alphas, "alphas")
     return RidgePath._from_native(native.ridge_path(call, fit_intercept, standardize, grid, eps), X)
 
 
+@model
 def ridge_cv(
     X: Matrix,
     y: ArrayLike,
@@ -109,6 +117,8 @@ def ridge_cv(
     standardize: bool = False,
     fit_intercept: bool = True,
     sample_weight: ArrayLike | None = None,
+    missing: Missing = "raise",
+    progress: bool | None = None,
 ) -> RidgeCvFit:
     """Fit `ridge` at the alpha that predicts held-out rows best, which is one for all targets.
 
@@ -131,5 +141,5 @@ def ridge_cv(
     fields, raised = native.ridge_cv(
         call, fit_intercept, standardize, grid, eps, folds, random_state, one_error
     )
-    fields["path"] = RidgePath._from_fields(fields["path"] | {"feature_names": column_names(X)})
+    fields["path"] = RidgePath._from_fields(fields["path"])
     return RidgeCvFit._from_native((fields, raised), X)

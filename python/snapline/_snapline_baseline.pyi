@@ -4,8 +4,8 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-# An array, or a sparse matrix as (rows, columns, by_rows, starts, indices, values).
-Predictors: TypeAlias = NDArray[Any] | tuple[Any, ...]
+# An array, a list of columns, or if sparse (rows, columns, by_rows, starts, indices, values).
+Predictors: TypeAlias = NDArray[Any] | list[NDArray[Any]] | tuple[Any, ...]
 # X, y, the weights, and the number of threads.
 Call: TypeAlias = tuple[Predictors, NDArray[Any], NDArray[Any] | None, int]
 # fit_intercept, method, positive, tol, max_iter.

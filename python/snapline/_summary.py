@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-import html
 import math
 import textwrap
 from typing import TYPE_CHECKING, NamedTuple, Self, TypeAlias
 
 import numpy as np
+
+from snapline._messages import with_names
+from snapline._tables import coef_columns, html_cell, html_row, html_table, target_labels
 
 if TYPE_CHECKING:
     from collections.abc import Sequence
@@ -81,35 +83,27 @@ def summarise(
     `subjects` says what each target is, if that is more than its number.
     """
     kept = fit.retained or {}
-    intervals = np.concatenate(
-        [np.expand_dims(fit.intercept_conf_int(level), -2), fit.conf_int(level)], axis=-2
-    )
-    columns = [
-        np.column_stack([np.atleast_1d(first), np.atleast_2d(rest)])
-        for first, rest in [
-            (fit.intercept, fit.coef),
-            (fit.intercept_stderr, fit.stderr),
-            (fit.intercept_tvalue, fit.tvalues),
-            (fit.intercept_pvalue, fit.pvalues),
-        ]
-    ]
-    table = np.dstack([*columns, intervals.reshape(len(footers), -1, 2)])
-    names = ["intercept", *(fit.feature_names or (f"x{j}" for j in range(fit.coef.shape[-1])))]
-    tail = 50 * (1 - level)
     statistic = "z" if fit._test_df == math.inf else "t"
+    names, columns = coef_columns(fit, level)
+    table = np.dstack(list(columns.values()))
+    tail = 50 * (1 - level)
     header = ["", "coef", "std err", statistic, "p-value", f"{tail:g}%", f"{100 - tail:g}%"]
     is_weighted = "log_weight_sum" in kept or kept["weight_sum"] != fit.n_samples
     title += f" on {fit.n_samples:,} {'weighted ' * is_weighted}rows"
+    if fit.n_dropped:
+        title += f" ({fit.n_dropped:,} more dropped for missing values)"
+    source: Facts = [("Formula", _printable(fit.formula))] if fit.formula else []
+    if not subjects and (len(footers) > 1 or (fit.target_names and not source)):
+        labels = fit.target_names or target_labels(fit)
+        subjects = [f"target {_printable(str(label))}" for label in labels]
 
     sections = []
     for k, (facts, notes) in enumerate(footers):
         rows = [_row(name, *values) for name, values in zip(names, table[k].tolist(), strict=True)]
-        rows = rows[0 if kept["has_intercept"] else 1 :]
         if any(row[2] == _MISSING for row in rows):
             notes = [_why_missing(fit), *notes]
-        subject = f"{title}, target {k}" if len(footers) > 1 else title
-        subject = f"{title}, {subjects[k]}" if subjects else subject
-        sections.append(Section(subject, header, rows, facts, notes))
+        subject = f"{title}, {subjects[k]}" if subjects else title
+        sections.append(Section(subject, header, rows, facts and source + facts, notes))
     return Summary(sections)
 
 
@@ -144,7 +138,7 @@ def summarise_ols(fit: OlsFit, level: float) -> Summary:
             ("Log-likelihood", f"{likelihood:.1f}, AIC {aic:.1f}, BIC {bic:.1f}"),
             ("Condition number", f"{number(fit.condition_number, 3)}, on scaled columns"),
         ]
-        notes = list(kept.get("doubts", ()))
+        notes = [with_names(doubt, fit.feature_names) for doubt in kept.get("doubts", ())]
         if np.isnan(f) and fit.cov_type != "classical" and fit.df_resid > 0:
             notes.append("There is no F, since these errors cannot test all columns at once.")
         if fit.df_resid > 0 and r2 == 1:
@@ -237,19 +231,6 @@ def _as_text(section: Section) -> str:
 
 
 def _as_html(section: Section) -> str:
-    def cell(tag: str, text: str, side: str) -> str:
-        # Notebooks would read what is between two dollar signs as mathematics.
-        escaped = html.escape(text).replace("$", "<span>$</span>")
-        return f'<{tag} style="text-align:{side}">{escaped}</{tag}>'
-
-    def row(cells: Sequence[str], tag: str, side: str) -> str:
-        rest = "".join(cell(tag, text, side) for text in cells[1:])
-        return f"<tr>{cell('th', cells[0], 'left')}{rest}</tr>"
-
-    return (
-        f'<table style="font-variant-numeric:tabular-nums">{cell("caption", section.title, "left")}'
-        f"<thead>{row(section.header, 'th', 'right')}</thead>"
-        f"<tbody>{''.join(row(cells, 'td', 'right') for cells in section.rows)}</tbody></table>"
-        f"<table>{''.join(row(fact, 'td', 'left') for fact in section.facts)}</table>"
-        + "".join(cell("p", note, "left") for note in section.notes)
-    )
+    facts = "".join(html_row(fact, side="left") for fact in section.facts)
+    notes = "".join(html_cell("p", note) for note in section.notes)
+    return f"{html_table(section.title, section.header, section.rows)}<table>{facts}</table>{notes}"

@@ -15,8 +15,11 @@ enum class Criterion : std::uint8_t {
   kAic,
   /// m log(n) - 2 log-likelihood.
   kBic,
-  /// BIC plus twice the logarithm of the number of subsets of that size, which allows for how well
-  /// the best of very many fits noise.
+  /// BIC with its penalty times n / (n - m). With few rows to spare, BIC itself takes nearly all
+  /// columns, since they then fit noise almost exactly.
+  kCorrectedBic,
+  /// BIC plus twice the logarithm of the most subsets that a size up to this one has, which allows
+  /// for how well the best of very many fits noise.
   kExtendedBic,
   /// Mallows's RSS / sigma^2 - n + 2 m, with sigma from the fit on all columns.
   kCp,
@@ -28,16 +31,17 @@ struct BestSubsetOptions {
   std::optional<Index> size = std::nullopt;
   /// If set instead, the size minimises RSS / 2W + alpha size, where W is the sum of the weights.
   std::optional<double> alpha = std::nullopt;
-  /// Chooses the size if neither of those does. By default it is BIC if there are more rows than
-  /// columns, and otherwise the extended BIC.
+  /// Chooses the size if neither of those does. By default it is BIC if n >= 2 p, the corrected
+  /// BIC if n > p, and otherwise the extended BIC.
   std::optional<Criterion> criterion = std::nullopt;
   /// The largest size to search. By default it is p if there are more rows than columns, and
-  /// otherwise n / log(p). But with `size` and a wide X, or over 40 columns, it is `size`.
+  /// otherwise n / log(p + 1) beyond `include`, but below the highest possible rank. But with
+  /// `size` and a wide X, or over 40 columns, it is `size`.
   std::optional<Index> max_size = std::nullopt;
   /// Columns that are in every subset, and count towards its size.
   std::vector<Index> include{};
-  /// The seconds after which the search gives up; it may be infinite. Reading the data, and one
-  /// round of forward selection, are never cut short.
+  /// The seconds after which the search gives up; it may be infinite. Reading the data, and forward
+  /// selection up to 500 columns or `size`, are never cut short. Sizes not reached are left out.
   double time_limit = 60;
 };
 
@@ -62,7 +66,7 @@ struct BestSubsetFit : LinearFit {
 /// proven result has the same bits at each call, for any number of threads. Columns that add
 /// nothing, being constant or dependent, are taken only for sizes beyond the rank.
 ///
-/// Throws `InvalidInput`.
+/// Throws `InvalidInput` or `NoSolution`.
 BestSubsetFit best_subset(const Data& data, const BestSubsetOptions& options = {},
                           const Execution& execution = {});
 

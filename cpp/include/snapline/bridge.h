@@ -28,15 +28,15 @@ struct BridgeOptions {
 struct BridgeFit : LinearFit {
   double alpha = 0.0;
   double q = 0.0;
-  /// Whether the objective is convex, so that its minimum is the global one. For q < 1 it is not,
-  /// and the fit is only one that no change to a single coefficient improves.
+  /// Whether the objective is convex, so that its minimum is the global one. For q < 1 and alpha >
+  /// 0 it is not, and the fit is only one that no change to a single coefficient improves.
   bool is_global = true;
 };
 
 /// Minimises RSS / 2n + alpha sum_j |coef_j|^q for each target, where n is the sum of the weights.
 /// q = 1 is `lasso`, and q = 2 is `ridge` with an alpha that is 2n times this one.
 ///
-/// Throws `InvalidInput`.
+/// Throws `InvalidInput` or `NoSolution`.
 BridgeFit bridge(const Data& data, const BridgeOptions& options = {},
                  const Execution& execution = {});
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <atomic>
+#include <cmath>
 #include <condition_variable>
 #include <exception>
 #include <mutex>
@@ -194,11 +195,25 @@ void Team::poll() {
     if (crew_->has_failed()) throw Interrupted();
     if (!crew_->is_caller()) return;
   }
-  if (!execution_->should_stop) return;
+  if (!execution_->should_stop && !execution_->on_progress) return;
   const auto now = Clock::now();
   if (now - last_poll_ < kPollInterval) return;
   last_poll_ = now;
-  if (execution_->should_stop()) throw Interrupted();
+  if (execution_->should_stop && execution_->should_stop()) throw Interrupted();
+  if (!execution_->on_progress) return;
+  const double done = timed_from_ ? std::chrono::duration<double>(now - *timed_from_).count()
+                                  : static_cast<double>(steps_);
+  execution_->on_progress({std::min(done, expected_.total), expected_.total, expected_.unit});
+}
+
+void Team::expect_steps(Index total, const char* unit) {
+  expected_ = {0, static_cast<double>(total), unit};
+  steps_ = 0;
+}
+
+void Team::expect_seconds(double total) {
+  expected_ = {0, std::isfinite(total) ? total : 0, "seconds"};
+  timed_from_ = Clock::now();
 }
 
 }  // namespace snapline::internal

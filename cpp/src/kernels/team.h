@@ -1,8 +1,10 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <functional>
 #include <memory>
+#include <optional>
 
 #include "snapline/eigen.h"
 #include "snapline/execution.h"
@@ -39,6 +41,11 @@ class Team {
   /// Throws if the call is to stop. Long loops call this, from any thread.
   void poll();
 
+  /// From now on, `poll` reports progress: the steps that `advance` counts, or the time.
+  void expect_steps(Index total, const char* unit);
+  void expect_seconds(double total);
+  void advance() { steps_.fetch_add(1, std::memory_order_relaxed); }
+
  private:
   class Crew;
 
@@ -50,6 +57,9 @@ class Team {
   std::chrono::steady_clock::time_point last_poll_;
   std::unique_ptr<Crew> crew_;
   bool sharing_ = false;
+  Progress expected_;
+  std::atomic<Index> steps_ = 0;
+  std::optional<std::chrono::steady_clock::time_point> timed_from_;
 };
 
 }  // namespace snapline::internal

@@ -184,11 +184,12 @@ BestSubsetFit fit_best_subset(const Table& table, const BestSubsetOptions& optio
     fit.warnings.push_back(unproven_warning(search.end, largest, options.time_limit));
   if (!options.size && !options.max_size && size == largest && size < table.predictors() &&
       shares[size] > 0 && size > least) {
-    fit.warnings.push_back({Warning::Code::kEdgeOfGrid,
-                            text("The best size, ", size,
-                                 ", is the largest that was searched. Raise max_size, "
-                                 "or if most columns are noise, use criterion=\"ebic\"."),
-                            {}});
+    const bool is_lenient = fit.criterion && fit.criterion != Criterion::kExtendedBic;
+    fit.warnings.push_back(
+        {Warning::Code::kEdgeOfGrid,
+         text("The best size, ", size, ", is the largest that was searched. Raise max_size",
+              is_lenient ? R"(, or if most columns are noise, use criterion="ebic".)" : "."),
+         {}});
   }
   return fit;
 }
@@ -200,6 +201,7 @@ BestSubsetFit best_subset(const Data& data, const BestSubsetOptions& options,
                           const Execution& execution) {
   const internal::Deadline deadline(options.time_limit);
   internal::Team team(execution);
+  team.expect_seconds(options.time_limit);
   const internal::Table table(data, options.fit_intercept, team);
   internal::require_one_target(table, " in best_subset");
   internal::require_decomposable(table, "best_subset");

@@ -62,9 +62,9 @@ PathPoint solve_bridge(UnitProblem& problem, Index target, const BridgeOptions& 
       descend_from(lasso_start(problem, target, penalty, team));
   }
   if (!best) {
-    throw InvalidInput(
-        "alpha",
-        "is so small that more columns enter the fit than bridge can hold for q < 1. Raise it.");
+    throw InvalidInput("alpha", text("is so small that more columns enter the fit than bridge can "
+                                     "hold for q < 1, which for a sparse X is ",
+                                     kMaxSparseMoments, ". Raise it."));
   }
   best->iterations = budget.spent();
   return std::move(*best);

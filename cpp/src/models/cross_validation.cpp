@@ -33,6 +33,10 @@ ErrorCurve make_curve(VectorXd alphas, VectorXd mean, VectorXd standard_error) {
   return curve;
 }
 
+Index fits_to_validate(const Folds& folds, const std::vector<VectorXd>& grids) {
+  return (folds.size() * size_of(grids) + 1) * grids[0].size();
+}
+
 Validation cross_validate(const Folds& folds, const std::vector<VectorXd>& grids,
                           CrossValidation::Rule rule, double work, Team& team,
                           const std::function<FoldErrors(const Fold&)>& validate) {

@@ -54,4 +54,7 @@ Validation cross_validate(const Folds& folds, const std::vector<VectorXd>& grids
                           CrossValidation::Rule rule, double work, Team& team,
                           const std::function<FoldErrors(const Fold&)>& validate);
 
+/// One for each fold and alpha, and a path on all rows.
+Index fits_to_validate(const Folds& folds, const std::vector<VectorXd>& grids);
+
 }  // namespace snapline::internal

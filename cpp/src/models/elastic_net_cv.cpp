@@ -40,6 +40,7 @@ class ElasticNetValidator {
     const auto p = static_cast<double>(table_->predictors());
     const double work = static_cast<double>(grids_[0].size() * size_of(grids_)) * (2e4 + 100 * p) +
                         static_cast<double>(table_->rows()) * 30;
+    team_->expect_steps(fits_to_validate(folds_, grids_), "fits");
     Validation validation = cross_validate(folds_, grids_, options_->cv.rule, work, *team_,
                                            [this](const Fold& fold) { return validate(fold); });
     sums_.reset();

@@ -188,7 +188,9 @@ ElasticNetPath elastic_net_path(const Data& data, const ElasticNetPathOptions& o
   internal::require_one_target(table, " in a path");
   internal::require_valid(options, table);
   internal::UnitProblem problem(table, options, team);
-  return internal::trace_path(problem, options.alphas, options.l1_ratio, team);
+  const AlphaGrid& grid = options.alphas;
+  team.expect_steps(grid.values ? grid.values->size() : grid.count, "fits");
+  return internal::trace_path(problem, grid, options.l1_ratio, team);
 }
 
 ElasticNetPath lasso_path(const Data& data, const LassoPathOptions& options,

@@ -192,9 +192,10 @@ LogisticPath logistic_path(const Data& data, const LogisticPathOptions& options,
   internal::Team team(execution);
   const internal::Classification input(data, options, team);
   internal::LogisticTracer tracer(input.responses(input.table()), options, team);
-  return tracer.trace(internal::elastic_net_alphas(
-                          options.alphas, tracer.largest_for(options.alphas), options.l1_ratio),
-                      options.l1_ratio);
+  const VectorXd alphas = internal::elastic_net_alphas(
+      options.alphas, tracer.largest_for(options.alphas), options.l1_ratio);
+  team.expect_steps(tracer.models() * alphas.size(), "fits");
+  return tracer.trace(alphas, options.l1_ratio);
 }
 
 LogisticFit LogisticPath::operator[](Index position) const {

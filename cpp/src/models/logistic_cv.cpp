@@ -71,6 +71,7 @@ LogisticCvFit logistic_cv(const Data& data, const LogisticCvOptions& options,
   };
   const double work = static_cast<double>(grids[0].size()) *
                       (1e5 + 1e3 * static_cast<double>(table.rows() + table.predictors()));
+  team.expect_steps(whole.models() * internal::fits_to_validate(folds, grids), "fits");
   internal::Validation validation =
       internal::cross_validate(folds, grids, options.cv.rule, work, team, validate);
 

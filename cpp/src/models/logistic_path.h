@@ -16,6 +16,8 @@ class LogisticTracer {
 
   /// The least alpha at which the lasso leaves out every penalised column, if the grid needs it.
   [[nodiscard]] double largest_for(const AlphaGrid& grid);
+  /// How many are fitted at each alpha.
+  [[nodiscard]] Index models() const { return size_of(responses_); }
   /// The alphas descend.
   [[nodiscard]] LogisticPath trace(const VectorXd& alphas, double l1_ratio);
 

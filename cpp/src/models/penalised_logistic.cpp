@@ -169,6 +169,7 @@ std::vector<PathPoint> PenalisedLogistic::follow(Newton& newton, const Request& 
     point.gap = outcome.converged ? 0 : outcome.last_step;
     point.iterations = budget.spent();
     known.add(alpha, std::move(coef), outcome.loss);
+    team_->advance();
   }
   return points;
 }

@@ -98,8 +98,11 @@ class RidgeValidator {
     const auto validate = [this](const Fold& fold) -> FoldErrors {
       const Table training = table_->reweighted(fold.train_weights, *team_);
       std::optional<VectorXd> errors = from_sums(training, fold);
-      return {{errors ? *errors : refit(training, fold, nullptr)}, {}};
+      if (!errors) errors = refit(training, fold, nullptr);
+      team_->advance();
+      return {{*errors}, {}};
     };
+    team_->expect_steps(folds.size(), "folds");
     return cross_validate(folds, {alphas_}, options_->cv.rule, work, *team_, validate).curves[0];
   }
 

@@ -10,6 +10,14 @@
 #include "solvers/subset_search.h"
 
 namespace snapline::internal {
+namespace {
+
+Criterion default_criterion(const Table& table) {
+  if (table.samples() >= 2 * table.predictors()) return Criterion::kBic;
+  return table.samples() > table.predictors() ? Criterion::kCorrectedBic : Criterion::kExtendedBic;
+}
+
+}  // namespace
 
 SizeChooser::SizeChooser(const Scaling& scaling, const BestSubsetOptions& options, Team& team)
     : table_(&scaling.table()),
@@ -17,9 +25,7 @@ SizeChooser::SizeChooser(const Scaling& scaling, const BestSubsetOptions& option
       included_(static_cast<Index>(options.include.size())),
       norm_(user_norm(scaling, 0, std::pow(scaling.norm()[table_->predictors()], 2))) {
   if (options.alpha) return;
-  const bool has_more_rows = table_->samples() > table_->predictors();
-  criterion_ =
-      options.criterion.value_or(has_more_rows ? Criterion::kBic : Criterion::kExtendedBic);
+  criterion_ = options.criterion.value_or(default_criterion(*table_));
   if (criterion_ != Criterion::kCp) return;
 
   const OlsStatistics full = fit_ols(*table_, {}, team).statistics();
@@ -49,9 +55,12 @@ double SizeChooser::value(Index size, double share) const {
   const double log_variance = 2 * std::log(norm_) + std::log(share / n);
   const double deviance = -2 * normal_log_likelihood(n, log_variance, table_->log_weight_sum());
   if (criterion_ == Criterion::kAic) return deviance + 2 * parameters;
-  const double bic = deviance + std::log(n) * parameters;
-  if (criterion_ == Criterion::kBic) return bic;
-  return bic + 2 * log_choices(table_->predictors() - included_, size - included_);
+  const double penalty = std::log(n) * parameters;
+  if (criterion_ == Criterion::kBic) return deviance + penalty;
+  if (criterion_ == Criterion::kCorrectedBic) return deviance + penalty * n / (n - parameters);
+  // Past half of the columns the subsets get fewer again, which must not reward more columns.
+  const Index free = table_->predictors() - included_;
+  return deviance + penalty + 2 * log_choices(free, std::min(size - included_, free / 2));
 }
 
 VectorXd SizeChooser::values(const VectorXd& shares) const {

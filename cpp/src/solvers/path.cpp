@@ -221,6 +221,7 @@ std::vector<PathPoint> Path::follow(const VectorXd& alphas, Index max_support) {
         break;
       }
       points.push_back(point(k, verdict, budget));
+      team_->advance();
       stage = Penalty::kHuge;
       best_objective = std::numeric_limits<double>::infinity();
       idle_rounds = failures = 0;

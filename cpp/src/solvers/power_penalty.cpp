@@ -35,7 +35,8 @@ double PowerPenalty::shrink(Index j, double pull, double guess) const {
   const double highest = is_convex() ? std::min(0.0, -c / power) : 0;
   if (std::isinf(highest)) return 0;
 
-  double t = is_convex() && guess * pull > 0 ? std::min(std::log(guess / pull), highest) : highest;
+  const bool is_guess_usable = is_convex() && guess / pull > kEpsilon;
+  double t = is_guess_usable ? std::min(std::log(guess / pull), highest) : highest;
   for (int count = 0; count < kMaxRootSteps; ++count) {
     const double share = std::exp(t);
     const double rest = std::exp(c + power * t);

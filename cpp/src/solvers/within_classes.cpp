@@ -79,7 +79,9 @@ double WithinClasses::best_shrinkage(const VectorXd& norms, Team& team) {
   const double fourth_moment =
       lengths.cwiseProduct(reciprocals(roots_.head(rows))).squaredNorm() * table.weight_sum();
   const double variance = (fourth_moment - squares) / table.user_weight_sum();
-  return distance > 0 ? std::clamp(variance / distance, 0.0, 1.0) : 0;
+  // Uncorrelated columns are at the target already, and their distance from it is only rounding.
+  constexpr double kLeastDistance = 1e-12;
+  return distance > kLeastDistance * squares ? std::clamp(variance / distance, 0.0, 1.0) : 0;
 }
 
 }  // namespace snapline::internal

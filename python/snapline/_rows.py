@@ -1,0 +1,138 @@
+"""The arguments of a call that have a row for each observation."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from snapline._errors import DROP_OR_FILL, NoSolutionError, bad_value
+from snapline._frames import Frame, as_frame, own_names, require_aligned
+from snapline._messages import with_names
+from snapline._missing import (
+    Mask,
+    emptiest_column,
+    incomplete_column,
+    incomplete_rows,
+    keep_rows,
+    with_gaps,
+)
+
+if TYPE_CHECKING:
+    from snapline._formula import Formula
+
+ROW_ARGUMENTS = ("y", "sample_weight", "cluster", "groups", "offset")
+
+
+class Rows:
+    """X and the other arguments, by name, from which rows are dropped together.
+
+    Attributes:
+        kept: Which rows of the input are left, or None if all are.
+    """
+
+    def __init__(self, X: Any, arguments: dict[str, Any]) -> None:
+        self.X: Any = as_frame(X) or X
+        self.others = {
+            name: arguments[name] for name in ROW_ARGUMENTS if arguments.get(name) is not None
+        }
+        self.kept: Mask | None = None
+
+    @property
+    def dropped(self) -> NDArray[np.intp]:
+        return np.flatnonzero([] if self.kept is None else ~self.kept)
+
+    def drop(self, gaps: Mask) -> None:
+        if not gaps.any():
+            return
+        require_aligned({"X": self.X, **self.others})
+        self.X = keep_rows(self.X, ~gaps)
+        for name, values in self.others.items():
+            if not np.isscalar(values):
+                self.others[name] = keep_rows(values, ~gaps)
+        kept = np.ones(len(gaps), bool) if self.kept is None else self.kept.copy()
+        kept[np.flatnonzero(kept)[gaps]] = False
+        self.kept = kept
+
+    def drop_incomplete(self, must_leave_some: bool, also: NDArray[np.intp] | None = None) -> None:
+        """``also`` lists rows that go in any case."""
+        gaps = incomplete_rows(self.X, "X")
+        if gaps is None:
+            return
+        for name, values in self.others.items():
+            own = incomplete_rows(values, name, are_labels=name in ("cluster", "groups"))
+            if own is None:
+                continue
+            if len(own) != len(gaps):
+                raise ValueError(f"{name} has {len(own)} rows, but X has {len(gaps)}.")
+            gaps = gaps | own
+        if also is not None:
+            gaps[also[also < len(gaps)]] = True
+        if must_leave_some and len(gaps) and gaps.all():
+            is_named = isinstance(self.X, Frame) and self.X.names
+            hint = f" In X, {emptiest_column(self.X)!r} has the most." if is_named else ""
+            raise ValueError(f"Every row has a missing value, so none is left.{hint}")
+        self.drop(gaps)
+
+    def apply(
+        self,
+        formula: Formula,
+        drops: bool,
+        with_target: bool,
+        must_leave_some: bool = False,
+        also: NDArray[np.intp] | None = None,
+    ) -> None:
+        """Replace the table that is X with the formula's columns.
+
+        Incomplete rows go first, so that they have no part in its levels, means and knots.
+        """
+        table = self.X
+        for name, values in self.others.items():
+            if isinstance(values, str):
+                self.others[name] = formula.column(table, values, name)
+        require_aligned({"the data": table, **self.others})
+        self.X = table.select(formula.variables(with_target), "The data")
+        if drops:
+            self.drop_incomplete(must_leave_some, also)
+            formula.allow_gaps(self.dropped)
+        else:
+            _refuse_gaps(self.X)
+        if with_target:
+            self.others["y"] = formula.target(self.X)
+        self.X = formula.predictors(self.X)
+        if drops:
+            self.drop_incomplete(must_leave_some)
+
+    def restore(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Give results a row for each of the input's."""
+        if self.kept is None:
+            return values
+        return with_gaps(values, np.flatnonzero(self.kept), len(self.kept))
+
+    def explain(self, error: ValueError, advice: str) -> None:
+        """Give an error the rows' numbers in the input, the columns' names, and the way out."""
+        argument, row = vars(error).pop("argument", None), vars(error).pop("row", -1)
+        is_of_columns = isinstance(error, NoSolutionError) or argument == "penalty_factor"
+        if argument is None and not is_of_columns:
+            return
+        message = str(error)
+        if row >= 0 and self.kept is not None:
+            before, place, after = message.rpartition(f" in row {row}")
+            message = before + place.replace(str(row), str(np.flatnonzero(self.kept)[row])) + after
+        if is_of_columns or (argument == "X" and isinstance(self.X, Frame)):
+            message = with_names(message, own_names(self.X))
+        elif argument == "y" and (targets := as_frame(self.others.get("y"), "y")):
+            message = with_names(message, targets.names)
+        if str(argument).partition("[")[0] in ("X", *ROW_ARGUMENTS):
+            message = message.replace(DROP_OR_FILL, advice)
+        error.args = (message,)
+
+
+def _refuse_gaps(table: Frame) -> None:
+    gaps = incomplete_rows(table, "X")
+    if gaps is not None and gaps.any():
+        row = int(gaps.argmax())
+        name = next(name for name in table.names if incomplete_column(table.column(name))[row])
+        message = f"The data have a missing value in row {row}, column {name!r}. {DROP_OR_FILL}"
+        raise bad_value(message, f"X[{name!r}]", row)

@@ -22,6 +22,7 @@ SUITES = {
     "classify": ["numpy", "scipy", "scikit-learn"],
     "logistic": ["numpy", "scikit-learn", "scikit-learn-intelex", "adelie", "python-glmnet"],
     "subsets": ["numpy", "scipy", "abess", "skglm"],
+    "frames": ["pandas", "polars", "pyarrow", "formulaic", "statsmodels"],
 }
 
 
@@ -84,7 +85,8 @@ def run_suite(suite, quick, words):
     print("", *sections.values(), sep="\n\n")
     if not quick and not words:
         rewrite_page(suite, sections)
-        report.draw_chart(compared, DOCS / f"benchmarks-{suite}.svg")
+        if suite != "frames":  # Its ratios are mostly to snapline itself.
+            report.draw_chart(compared, DOCS / f"benchmarks-{suite}.svg")
 
 
 def main():

@@ -11,6 +11,7 @@ from scipy import sparse
 
 from classify_cases import CLASSIFY_CASES
 from direct_cases import DIRECT_CASES
+from frame_cases import FRAME_CASES
 from lasso_cases import LASSO_CASES
 from logistic_cases import LOGISTIC_CASES
 from stats_cases import STATS_CASES
@@ -23,6 +24,7 @@ SUITES = {
     "classify": CLASSIFY_CASES,
     "logistic": LOGISTIC_CASES,
     "subsets": SUBSET_CASES,
+    "frames": FRAME_CASES,
 }
 
 # A peer's BLAS threads spin for a while after their work, and would slow the next contender.

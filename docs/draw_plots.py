@@ -33,7 +33,7 @@ def draw():
         (sl.plot.shrinkage, [ridges], {}),
         (sl.plot.bias_variance, [ridges, truth], {}),
         (sl.plot.loss, [sl.ols(X, y, method="gradient", step_size=0.3)], {}),
-        (sl.plot.contours, [X[["age", "weight"]], y], {"alpha": 0.9}),
+        (sl.plot.contours, [X[["age", "weight"]], y], {"alpha": 1.1}),
         (sl.plot.lines, noisy, {}),
         (sl.plot.projection, [sl.lda(apart, labels), apart, labels], {}),
     ]

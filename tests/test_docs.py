@@ -2,10 +2,13 @@
 
 import doctest
 import re
+import runpy
 from pathlib import Path
 
 import pytest
+from matplotlib import pyplot
 
+import snapline as sl
 from snapline import example
 
 ROOT = Path(__file__).parents[1]
@@ -21,7 +24,16 @@ def test_the_python_examples_print_what_the_page_shows(page):
     session = "\n".join(block.replace("\n\n", "\n<BLANKLINE>\n") for block in blocks(page, "pycon"))
     test = doctest.DocTestParser().get_doctest(session, {}, page.name, str(page), 0)
     runner = doctest.DocTestRunner(optionflags=doctest.ELLIPSIS | doctest.NORMALIZE_WHITESPACE)
+    pyplot.switch_backend("agg")
     assert runner.run(test) == (0, len(test.examples))
+    pyplot.close("all")
+
+
+def test_the_gallery_has_every_plot():
+    pyplot.switch_backend("agg")
+    figure = runpy.run_path(ROOT / "docs" / "draw_plots.py")["draw"]()
+    assert {ax.get_title("left") for ax in figure.axes} == set(sl.plot.__all__)
+    pyplot.close(figure)
 
 
 @pytest.mark.parametrize(("language", "files"), [("cpp", "*.cpp"), ("cmake", "CMakeLists.txt")])

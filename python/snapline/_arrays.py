@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Collection
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -14,7 +15,7 @@ from snapline._frames import Frame, as_frame, as_series, narwhals
 
 _READ_IN_PLACE = frozenset(np.dtype(code) for code in "?bhilqBHILQefd")
 # Shorter columns are copied sooner than their library hands them over one by one.
-_ROWS_WORTH_A_CALL = {"pandas": 8000, "polars": 1000}
+_ROWS_WORTH_A_CALL: dict[str | None, int] = {"pandas": 16_000, "polars": 1000}
 
 
 def is_sparse(values: object) -> bool:
@@ -49,6 +50,8 @@ def as_array(values: ArrayLike | Frame, name: str, may_be_complex: bool = False)
         columns = as_columns(frame, name, may_be_complex)
         return np.array(columns).T if isinstance(columns, list) else columns
     values = _from_series(values, name)
+    if type(values) is np.ndarray and values.dtype in _READ_IN_PLACE and values.ndim == 1:
+        return values
 
     try:
         if isinstance(values, list | tuple) and any(map(is_masked_type, set(map(type, values)))):
@@ -88,26 +91,32 @@ def as_columns(
     """Return a table's columns, each where it lies; or as one array, if that is quicker."""
     if not frame.names:
         return np.empty((frame.rows, 0))
-    if _is_read_whole(frame):
-        return np.asarray(frame.native.to_numpy())
+    dtypes = _distinct(frame.dtypes)
+    if dtypes and all(map(is_plain, dtypes)) and frame.is_whole:
+        if len(dtypes) == 1 and _is_read_whole(frame):
+            return np.asarray(frame.native.to_numpy())
+        return [column.to_numpy() for column in frame.all_columns()]
     columns = []
     for own in frame.names:
-        column = _from_series(frame.column(own), f"{name}[{own!r}]")
-        columns.append(as_array(column, f"{name}[{own!r}]", may_be_complex))
+        columns.append(as_array(frame.column(own), f"{name}[{own!r}]", may_be_complex))
         if columns[-1].ndim > 1:
             raise ValueError(f"{name}[{own!r}] has several values in each row. Split it up.")
     return columns
 
 
+def _distinct(dtypes: list[Any]) -> Collection[Any]:
+    # Hashing Arrow's types is slow, and Polars compares its own in Python.
+    if len(set(map(type, dtypes))) == 1 and (
+        hasattr(dtypes[0], "base_type") or dtypes[1:] == dtypes[:-1]
+    ):
+        return dtypes[:1]
+    return set(dtypes)
+
+
 def _is_read_whole(frame: Frame) -> bool:
-    if frame.library not in _ROWS_WORTH_A_CALL or frame.names != tuple(frame.labels):
-        return False
-    dtypes = frame.native.dtypes
-    dtypes = set(dtypes if isinstance(dtypes, list) else dtypes.tolist())
-    if len(dtypes) > 1 or not is_plain(dtypes.pop()):
-        return False
-    if frame.rows < _ROWS_WORTH_A_CALL[frame.library]:
-        return True
+    is_short = frame.rows < _ROWS_WORTH_A_CALL.get(frame.library, 0)
+    if is_short or frame.library != "pandas":
+        return is_short
     # If pandas holds the columns as one array, it hands that over without a copy.
     first, last = (frame.column(frame.names[k]).to_numpy().base for k in (0, -1))
     return first is last

@@ -9,13 +9,13 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-import numpy as np
+from numpy import ndarray
 
 from snapline._errors import NotNumbersError
 from snapline._folds import without_rows
 from snapline._frames import Frame, as_frame, in_fitted_order, own_names
 from snapline._messages import formula_for, quoted
-from snapline._progress import Progress
+from snapline._progress import is_watched, showing
 from snapline._rows import ROW_ARGUMENTS, Rows
 
 if TYPE_CHECKING:
@@ -30,22 +30,24 @@ _PREDICTING_ADVICE = 'Fill it in, or fit with missing="drop", which predicts NaN
 def model(function: Function) -> Function:
     """Make a model's function serve the options ``missing`` and ``progress`` that it declares."""
     defaults: dict[str, Any] = function.__kwdefaults__ or {}
-    is_quiet = defaults.get("progress", False) is False
+    may_show_progress = defaults.get("progress", False) is None
 
     @wraps(function)
     def fit(X: Any, *given: Any, **options: Any) -> Any:
         if (
-            type(X) is np.ndarray
-            and is_quiet
-            and "missing" not in options
-            and "progress" not in options
+            type(X) is not ndarray
+            or (options and ("missing" in options or "progress" in options))
+            or (may_show_progress and is_watched())
         ):
-            try:
-                return function(X, *given, **options)
-            except ValueError as error:
-                Rows(X, _bound(function, given, options)).explain(error, FITTING_ADVICE)
-                raise as_plain(error) from error.__cause__
-        return _fit(function, X, given, options)
+            return _fit(function, X, given, options)
+        try:
+            # Unpacking the arguments would show in a small fit.
+            if not options and len(given) == 1:
+                return function(X, given[0])
+            return function(X, *given, **options)
+        except ValueError as error:
+            Rows(X, _bound(function, given, options)).explain(error, FITTING_ADVICE)
+            raise as_plain(error) from error.__cause__
 
     return cast(Function, fit)
 
@@ -86,7 +88,7 @@ def _fit(
             arguments["fit_intercept"] = origin["coding"]["has_intercept"]
         if rows.kept is not None and "cv" in arguments:
             arguments["cv"] = without_rows(arguments["cv"], rows.kept)
-        with Progress(name, options.get("progress", defaults.get("progress", False))):
+        with showing(name, options.get("progress", defaults.get("progress", False))):
             result = function(rows.X, **arguments | rows.others)
     except ValueError as error:
         is_of_x = str(getattr(error, "argument", "")).startswith("X[")
@@ -157,15 +159,15 @@ def by_row(method: Function) -> Function:
 
     @wraps(method)
     def answer(self: Result, X: Any, *given: Any, **options: Any) -> Any:
-        is_as_given = self.formula is None and self.missing == "raise"
-        if type(X) is Frame or (is_as_given and type(X) is np.ndarray):
-            try:
-                return method(self, X, *given, **options)
-            except ValueError as error:
-                if type(X) is not Frame:
-                    Rows(X, {}).explain(error, _PREDICTING_ADVICE)
-                raise
-        return _answer(method, self, X, _bound(method, given, options))
+        if type(X) is Frame:  # Another of these methods has got it ready.
+            return method(self, X, *given, **options)
+        if type(X) is not ndarray or given or options or self.formula or self.missing == "drop":
+            return _answer(method, self, X, _bound(method, given, options))
+        try:
+            return method(self, X)
+        except ValueError as error:
+            Rows(X, {}).explain(error, _PREDICTING_ADVICE)
+            raise as_plain(error) from error.__cause__
 
     return cast(Function, answer)
 
@@ -214,6 +216,4 @@ def _answer(method: Callable[..., Any], fit: Result, X: Any, arguments: dict[str
         return result
     if isinstance(result, tuple):
         return tuple(map(rows.restore, result))
-    return (
-        rows.restore(result) if isinstance(result, np.ndarray) else result._restored(rows.restore)
-    )
+    return rows.restore(result) if isinstance(result, ndarray) else result._restored(rows.restore)

@@ -52,7 +52,7 @@ class ErrorsInVariablesFit(InferredFit):
         call = self._as_call(X, y, None)
         of_x, of_y = native.corrections(vars(self), call)
         if self.feature_names and (frame := as_frame(X)):
-            names = list(frame.labels)
+            names = frame.all_names
             fitted, of_x = of_x, np.zeros((len(of_x), len(names)), of_x.dtype)
             of_x[:, [names.index(name) for name in self.feature_names]] = fitted
         return of_x[:, 0] if getattr(call[0], "ndim", 2) == 1 else of_x, of_y.reshape(call[1].shape)

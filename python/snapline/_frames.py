@@ -7,14 +7,19 @@ from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numpy.typing import NDArray
 
 Columns: TypeAlias = int | str | Iterable[int | str]
 
-_NEVER_TABLES = (np.ndarray, list, tuple, range, str, int, float, type(None))
+_TABLES = {
+    "pandas": ["DataFrame"],
+    "polars": ["DataFrame", "LazyFrame"],
+    "pyarrow": ["Table", "RecordBatch"],
+}
+_NEVER_SERIES = (np.ndarray, list, tuple, range, str, int, float, type(None))
 
 
 @cache
@@ -31,21 +36,37 @@ class Frame:
 
     Attributes:
         native: The user's table, or if there is no ``library``, a dict of arrays.
-        labels: The key of each of its columns, by name.
+        labels, dtypes: The key of each of its columns, by name, and their types.
     """
 
     native: Any
     library: str | None
     labels: dict[str, Any]
+    dtypes: list[Any]
+    all_names: tuple[str, ...]
     names: tuple[str, ...]
     rows: int
 
     @classmethod
     def of_arrays(cls, columns: dict[str, NDArray[Any]], rows: int) -> Frame:
-        return cls(columns, None, {name: name for name in columns}, tuple(columns), rows)
+        names = tuple(columns)
+        return cls(columns, None, {name: name for name in names}, [], names, names, rows)
+
+    @property
+    def is_whole(self) -> bool:
+        return self.names is self.all_names
 
     def column(self, name: str) -> Any:
         return self.native[self.labels[name]]
+
+    def all_columns(self) -> Iterable[Any]:
+        """Quicker than `column` for each."""
+        if self.library == "pandas":
+            return (column for _, column in self.native.items())
+        return cast(
+            list[Any],
+            self.native.columns if self.library == "pyarrow" else self.native.get_columns(),
+        )
 
     def select(self, names: tuple[str, ...], argument: str = "X") -> Frame:
         if names == self.names:
@@ -65,36 +86,45 @@ class Frame:
         return replace(self, native=native, rows=rows)
 
 
+@cache
+def _library_of(kind: type) -> str | None:
+    """Return the package whose table this is. Only those that are imported can have made one."""
+    for library, tables in _TABLES.items():
+        module = sys.modules.get(library)
+        if module and issubclass(kind, tuple(getattr(module, table) for table in tables)):
+            return library
+    return None
+
+
 def as_frame(values: Any, argument: str = "X") -> Frame | None:
     """Return None for anything but a table. Wrapping one in narwhals would outlast a small fit."""
-    if type(values) is Frame:
-        return values
-    if isinstance(values, _NEVER_TABLES):
+    kind: type = type(values)
+    if kind is Frame:
+        return cast(Frame, values)
+    if (library := _library_of(kind)) is None:
         return None
-    known = narwhals().dependencies
-    if known.is_pandas_dataframe(values):
-        library, labels = "pandas", values.columns.tolist()
-    elif known.is_polars_dataframe(values):
-        library, labels = "polars", values.columns
-    elif known.is_pyarrow_table(values):
-        library, labels = "pyarrow", values.column_names
-    elif _is_arrow(values, "RecordBatch"):
-        return as_frame(sys.modules["pyarrow"].table(values), argument)
-    elif known.is_polars_lazyframe(values):
+    if library == "pandas":
+        labels, dtypes = values.columns.tolist(), values.dtypes.tolist()
+    elif library == "pyarrow":
+        values = (
+            sys.modules["pyarrow"].table(values) if _is_arrow(values, "RecordBatch") else values
+        )
+        labels, dtypes = values.column_names, values.schema.types
+    elif hasattr(kind, "collect"):
         raise TypeError(f"{argument} is a lazy frame. Call its collect() first.")
     else:
-        return None
+        labels, dtypes = values.columns, values.dtypes
     names = tuple(map(str, labels))
     by_name = dict(zip(names, labels, strict=True))
     if len(by_name) < len(names):
         repeated = Counter(names).most_common(1)[0][0]
         raise ValueError(f"{argument} has more than one column named {repeated!r}.")
-    return Frame(values, library, by_name, names, len(values))
+    return Frame(values, library, by_name, dtypes, names, names, len(values))
 
 
 def as_series(values: Any) -> Any:
     """Return a table's column as a narwhals series, and None for anything else."""
-    if isinstance(values, _NEVER_TABLES):
+    if isinstance(values, _NEVER_SERIES):
         return None
     if _is_arrow(values, "Array"):
         values = sys.modules["pyarrow"].chunked_array([values])
@@ -112,11 +142,11 @@ def column_names(values: object) -> tuple[str, ...] | None:
     return None if frame is None else frame.names
 
 
-def own_names(values: object, argument: str = "X") -> tuple[str, ...] | None:
+def own_names(values: Any, argument: str = "X") -> tuple[str, ...] | None:
     """Return the names of a table's columns, or that of a series."""
     if frame := as_frame(values, argument):
         return frame.names
-    name = getattr(values, "name", None)
+    name = values.name if hasattr(type(values), "name") else None
     return (name,) if name and isinstance(name, str) else None
 
 
@@ -163,9 +193,10 @@ def require_aligned(arguments: dict[str, Any]) -> None:
     """Refuse pandas arguments whose rows would be paired wrongly by position."""
     first: tuple[str, Any] | None = None
     for name, value in arguments.items():
-        index: Any = getattr(value.native if type(value) is Frame else value, "index", None)
-        if not hasattr(index, "equals"):
+        native: Any = value.native if type(value) is Frame else value
+        if not hasattr(type(native), "iloc"):
             continue
+        index = native.index
         first = first or (name, index)
         if index is not first[1] and len(index) == len(first[1]) and not index.equals(first[1]):
             raise ValueError(

@@ -8,6 +8,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
+from numpy import ndarray
 from numpy.typing import ArrayLike, NDArray
 
 from snapline._arrays import as_array, as_columns, is_sparse
@@ -36,8 +37,8 @@ def as_call(
     weights = None if sample_weight is None else as_array(sample_weight, "sample_weight")
     # The calls below would be a tenth of a small fit.
     if (
-        type(X) is np.ndarray
-        and type(y) is np.ndarray
+        type(X) is ndarray
+        and type(y) is ndarray
         and X.dtype is y.dtype is _FLOAT64
         and 0 < y.ndim <= X.ndim < 3
     ):
@@ -123,8 +124,8 @@ def _is_sparse_frame(frame: Frame) -> bool:
     """Whether this is a pandas frame that stores only its non-zeros."""
     if frame.library != "pandas" or not frame.names:
         return False
-    dtypes = frame.native.dtypes
-    if not hasattr(dtypes[frame.labels[frame.names[0]]], "fill_value"):
-        return False
-    in_use = dtypes[[frame.labels[name] for name in frame.names]]
-    return all(str(getattr(dtype, "fill_value", "")) in ("0", "0.0", "False") for dtype in in_use)
+    dtypes = frame.dtypes
+    if not frame.is_whole:
+        by_name = dict(zip(frame.all_names, dtypes, strict=True))
+        dtypes = [by_name[name] for name in frame.names]
+    return all(str(getattr(dtype, "fill_value", "")) in ("0", "0.0", "False") for dtype in dtypes)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from contextvars import ContextVar
 from functools import cache
 from typing import Any
@@ -27,7 +28,7 @@ def _bar_type() -> Any:
     return type("Bar", (tqdm,), {"monitor_interval": 0})
 
 
-def _is_watched() -> bool:
+def is_watched() -> bool:
     return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
 
 
@@ -35,17 +36,15 @@ class Progress:
     """Shows what the extension reports within a ``with`` block.
 
     Args:
-        show: None stands for: on a terminal or in a notebook, after two seconds, and then erased.
+        is_asked_for: If not, the bar shows only after two seconds, and is then erased.
     """
 
-    def __init__(self, title: str, show: bool | None) -> None:
-        if show is not None and not isinstance(show, bool | np.bool_):
-            raise TypeError(f"progress must be True, False or None, not {show!r:.40}.")
-        self._title, self._show = title, show
+    def __init__(self, title: str, is_asked_for: bool) -> None:
+        self._title, self._is_asked_for = title, is_asked_for
         self._bar: Any = None
 
     def __enter__(self) -> None:
-        if self._show:
+        if self._is_asked_for:
             self._open(delay=0)
         self._token = _current.set(self)
 
@@ -63,20 +62,26 @@ class Progress:
         self._bar = _bar_type()(
             desc=self._title,
             delay=delay,
-            leave=bool(self._show),
+            leave=self._is_asked_for,
             bar_format=_OPEN_ENDED,
             miniters=0,
         )
 
     def update(self, done: float, total: float, unit: str) -> None:
         if self._bar is None:
-            if self._show is not None or not _is_watched():
-                return
             self._open(delay=_QUIET_SECONDS - _FIRST_REPORT_SECONDS)
         if total > 0:
             self._bar.total, self._bar.unit = total, unit
             self._bar.bar_format = _TIMED if unit == "seconds" else _COUNTED
         self._bar.update(done - self._bar.n)
+
+
+def showing(title: str, progress: object) -> AbstractContextManager[None]:
+    """Act on a model's option ``progress``."""
+    if progress is not None and not isinstance(progress, bool | np.bool_):
+        raise TypeError(f"progress must be True, False or None, not {progress!r:.40}.")
+    is_shown = is_watched() if progress is None else progress
+    return Progress(title, progress is not None) if is_shown else nullcontext()
 
 
 def report(done: float, total: float, unit: str) -> None:

@@ -49,6 +49,7 @@ _ORIGIN = (
     "n_dropped",
     "dropped_rows",
 )
+_FLOAT64 = np.dtype(np.float64)
 _NO_ROWS = np.frombuffer(b"", np.intp)
 
 _new, _set = object.__new__, object.__setattr__
@@ -130,7 +131,8 @@ class Result:
 
     def _with_origin(self, origin: dict[str, Any]) -> Self:
         """Completes a result that is still being made."""
-        vars(self).update(_freeze(origin))
+        _freeze(origin.get("dropped_rows"))
+        vars(self).update(origin)
         if "path" in vars(self):
             vars(vars(self)["path"]).update(origin)
         return self
@@ -225,6 +227,9 @@ class LinearFit(Result):
         If the fit and X both come from data frames, columns are matched by name. After a
         formula, X is a frame with its variables. After ``missing="drop"``, a row with a gap is NaN.
         """
+        # The general calls would be a quarter of a small prediction.
+        if type(X) is np.ndarray and X.ndim == 2 and X.dtype is self.coef.dtype is _FLOAT64:
+            return native.predict(X, self.coef, self.intercept, get_num_threads())
         return self._predict_rows(self._new_rows(X, self.coef.shape[-1]))
 
     def coef_table(self, level: float = 0.95, *, library: Library | None = None) -> Any:

@@ -128,8 +128,9 @@ void pack_as(MatrixView source, Transform transform, Block target) {
     }
   }
   for (Index j = done; j < source.cols; ++j) {
-    const std::byte* column = source.data + j * source.col_stride;
-    const Index stride = source.row_stride;
+    const MatrixView own = column_of(source, j);
+    const std::byte* column = own.data;
+    const Index stride = own.row_stride;
     if (stride == kSize) {
       const auto adjacent = [=](Index i) { return read_adjacent<Scalar>(column + i * kSize); };
       pack_column(adjacent, rows, transform, j, target.col(j));
@@ -146,27 +147,32 @@ void pack_as(MatrixView source, Transform transform, Block target) {
     for (Index i = rows; i < target.depth; i += kLanes) store(target.col(j) + i, Lanes{});
     const double scale = entry_or(transform.scale, j, 1);
     const double shift = entry_or(transform.shift, j, 0);
+    const MatrixView column = column_of(source, j);
     for (Index i = rows; i < source.rows; ++i) {
-      const double value =
-          read<Scalar>(source.data + i * source.row_stride + j * source.col_stride);
+      const double value = read<Scalar>(column.data + i * column.row_stride);
       target.col(j)[i] = (value * scale - shift) * entry_or(transform.factor, i, 1);
     }
   }
 }
 
-void pack_plain(const MatrixView& source, const Transform& transform, const Block& target) {
-  visit_type(source.type, [&](auto zero) { pack_as<decltype(zero)>(source, transform, target); });
+void pack_alike(ScalarType type, const MatrixView& source, const Transform& transform,
+                const Block& target) {
+  visit_type(type, [&](auto zero) { pack_as<decltype(zero)>(source, transform, target); });
 }
 
 }  // namespace
 
 void pack(const MatrixView& source, const Transform& transform, const Block& target) {
-  if (source.columns != nullptr) {
-    for (Index j = 0; j < source.cols; ++j) {
-      pack_plain(column_of(source, j), transform.from_column(j), target.columns({j, 1}));
-    }
-  } else {
-    pack_plain(source, transform, target);
+  if (source.columns == nullptr) {
+    pack_alike(source.type, source, transform, target);
+    return;
+  }
+  for (Range run{0, 0}; run.end() < source.cols;) {
+    run = {run.end(), 1};
+    const ScalarType type = source.columns[run.first].type;
+    while (run.end() < source.cols && source.columns[run.end()].type == type) ++run.size;
+    pack_alike(type, slice(source, {0, source.rows}, run), transform.from_column(run.first),
+               target.columns(run));
   }
 }
 

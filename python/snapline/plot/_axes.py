@@ -31,7 +31,7 @@ def axes_for(ax: Axes | None, x: str, y: str, height: float | None = None) -> Ax
 
 def legend(ax: Axes, handles: Sequence[Any], labels: Sequence[str], **options: Any) -> None:
     # Set afterwards, since Matplotlib leaves out a label that starts with an underscore.
-    texts = ax.legend(handles, [" "] * len(labels), frameon=False, **options).get_texts()
+    texts = ax.legend(handles, [" "] * len(labels), edgecolor="none", **options).get_texts()
     for text, label in zip(texts, labels, strict=True):
         text.set(text=shortened(label), **LITERAL)
 

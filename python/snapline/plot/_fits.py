@@ -20,6 +20,7 @@ from snapline.plot._axes import GUIDE, LITERAL, axes_for, dots, legend, shortene
 
 _FLAGGED_ROWS = 3
 _TREND_BINS = 12
+_ROWS_IN_A_BIN = 25
 _RESIDUAL_AXES = {
     "fitted": ("fitted value", "residual"),
     "qq": ("normal quantile", "standardised residual"),
@@ -118,8 +119,8 @@ def residuals(
     elif kind != "scale":
         ax.axhline(0, **GUIDE)
     ax.scatter(across, up, **dots(len(up)))
-    if kind in ("fitted", "scale") and len(up) >= 5 * _TREND_BINS:
-        bins = np.array_split(across.argsort(), _TREND_BINS)
+    if kind in ("fitted", "scale") and len(up) >= 3 * _ROWS_IN_A_BIN:
+        bins = np.array_split(across.argsort(), min(len(up) // _ROWS_IN_A_BIN, _TREND_BINS))
         ax.plot(*np.array([(across[each].mean(), up[each].mean()) for each in bins]).T, color="C1")
     for i in np.argsort(-stress[kept])[:_FLAGGED_ROWS]:
         ax.annotate(

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
-from matplotlib.lines import Line2D
 from numpy.typing import ArrayLike
 
 from snapline._arrays import as_array
@@ -22,6 +21,7 @@ from snapline.plot._axes import GUIDE, axes_for, dots, legend
 _LINE_MODELS: dict[str, Callable[..., Any]] = {"ols": ols, "tls": tls, "dls": dls}
 # More residuals than this would only hide the lines.
 _MOST_RESIDUALS = 60
+_FLATTEST = 1e-14
 
 
 def lines(
@@ -96,34 +96,28 @@ def contours(
     (region,) = ax.fill(*ball, color="C0", alpha=0.3, linewidth=0)
     ax.plot(*ball, color="C0", linewidth=1)
 
-    reach = 0.6 * np.abs(free.coef).max() or 1.0
-    low, high = (
-        np.minimum(free.coef, -radius) - reach / 2,
-        np.maximum(free.coef, radius) + reach / 2,
-    )
-    grid = np.stack(np.meshgrid(*np.linspace(low - reach, high + reach, 301).T), axis=-1)
-    gram = np.cov(columns.T)
-
-    def excess(coef: Any) -> Any:
-        return np.einsum("...i,ij,...j", coef - free.coef, gram, coef - free.coef)
-
-    touching = excess(fit.coef) or excess(np.zeros(2)) or 1.0
-    levels = touching * np.array([0.33, 0.67, 1, 1.33]) ** 2
-    ax.contour(
-        grid[..., 0],
-        grid[..., 1],
-        excess(grid),
-        levels,
-        colors="C1",
-        linewidths=[0.7, 0.7, 1.6, 0.7],
-    )
+    # The contours are ellipses around least squares, of which the bold one goes through the fit.
+    variances, directions = np.linalg.eigh(np.cov(columns.T))
+    if not variances[0] > _FLATTEST * variances[1]:
+        raise ValueError("The columns of X are all but dependent, so the contours do not close.")
+    way = (fit.coef - free.coef) if (fit.coef != free.coef).any() else free.coef
+    reach = np.linalg.norm(np.sqrt(variances) * (way @ directions))
+    ellipse = reach * (directions / np.sqrt(variances)) @ circle
+    rings = [
+        ax.plot(
+            *(free.coef[:, None] + scale * ellipse),
+            color="C1",
+            linewidth=1.6 if scale == 1 else 0.7,
+        )[0]
+        for scale in (1, 1 / 3, 2 / 3, 4 / 3)
+    ]
     marks = [
         ax.plot(*own.coef, marker, color="0.1")[0] for own, marker in [(free, "+"), (fit, "o")]
     ]
     ax.set_aspect("equal")
     legend(
         ax,
-        [Line2D([], [], color="C1"), region, *marks],
+        [rings[0], region, *marks],
         ["equal RSS", f"ball, q = {q:g}", "least squares", "penalised"],
         loc="upper left",
         bbox_to_anchor=(1, 1),

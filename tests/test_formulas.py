@@ -142,7 +142,7 @@ def test_dates_count_days_from_a_fixed_origin(table):
     when = np.datetime64("1970-01-11", "us") + hours.astype("m8[h]")
     fit = sl.ols("y ~ days(when) + I(when.dt.hour)", table(COLUMNS | {"when": when}))
     assert_close(fit, sl.ols(np.c_[10 + hours / 24, hours % 24], COLUMNS["y"]))
-    with pytest.raises(ValueError, match=r"days\(column\)"):
+    with pytest.raises(ValueError, match=r"days\(when\)"):
         sl.ols("y ~ when", table(COLUMNS | {"when": when}))
 
 
@@ -191,6 +191,7 @@ def test_a_pickle_holds_none_of_formulaics_classes():
         ("y ~ a +* b", {}, "In the formula"),
         ("y ~ f(a b)", {}, "In the formula"),
         ("a + b", {}, "needs a left side"),
+        ("y ~ np.where(a > 0, 'p', 'q')", {}, r"holds text. Write C\(np.where"),
         ("y ~ 1", {}, "no predictors"),
         ("y ~ a | b", {}, "several parts"),
         ("y ~ a - 1", {"fit_intercept": True}, "no intercept, but fit_intercept is True"),

@@ -141,13 +141,20 @@ def kind_of(series: Any) -> Literal["numbers", "categories", "dates", "others"]:
     return "dates" if dtype.is_temporal() else "others"
 
 
+def plain_numbers(column: Any) -> NDArray[Any] | None:
+    """Return a table's column as an array, if that takes none of narwhals' time."""
+    if not hasattr(type(column), "to_numpy"):
+        return None
+    dtype = getattr(column, "type" if hasattr(type(column), "chunks") else "dtype", None)
+    return column.to_numpy() if dtype is not None and is_plain(dtype) else None
+
+
 def _from_series(values: Any, name: str) -> Any:
     """Return a table's column as an array, with NaN for a null, and anything else as it is."""
-    dtype = getattr(values, "type" if hasattr(type(values), "chunks") else "dtype", None)
-    if hasattr(type(values), "to_numpy") and dtype is not None and is_plain(dtype):
-        return values.to_numpy()
+    if (numbers := plain_numbers(values)) is not None:
+        return numbers
     if (series := as_series(values)) is None:
-        if str(dtype) == "category":
+        if str(getattr(values, "dtype", "")) == "category":
             raise bad_value(f"{name} holds categories, not numbers.", name, -1, NotNumbersError)
         return values
     kind = kind_of(series)

@@ -91,20 +91,15 @@ def _fit(
         with showing(name, options.get("progress", defaults.get("progress", False))):
             result = function(rows.X, **arguments | rows.others)
     except ValueError as error:
-        is_of_x = str(getattr(error, "argument", "")).startswith("X[")
+        is_of_a_column = str(getattr(error, "argument", "")).startswith("X[")
         rows.explain(error, FITTING_ADVICE)
-        advice = (
-            _formula_advice(name, rows, text)
-            if is_of_x and isinstance(error, NotNumbersError)
-            else ""
-        )
+        needs_formula = is_of_a_column and isinstance(error, NotNumbersError) and text is None
+        advice = _formula_advice(name, rows) if needs_formula else ""
         raise as_plain(error, advice) from error.__cause__
     return result._with_origin(origin)
 
 
-def _formula_advice(function: str, rows: Rows, text: str | None) -> str:
-    if text is not None:
-        return " In a formula, days(column) counts dates from 1970."
+def _formula_advice(function: str, rows: Rows) -> str:
     y = rows.others.get("y")
     target = "" if y is None else " + ".join(map(quoted, own_names(y, "y") or ["y"]))
     formula = formula_for(rows.X, target).replace('"', '\\"')

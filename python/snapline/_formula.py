@@ -13,6 +13,7 @@ import re
 import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -66,7 +67,9 @@ class Formula:
         cls, text: str, table: Frame, named: dict[str, str], arguments: dict[str, Any]
     ) -> Formula:
         """A dot stands for the columns that are neither on the left nor ``named``."""
-        left, right = _sides(text, [name for name in table.names if name not in named.values()])
+        left, right = _sides(
+            text, tuple(name for name in table.names if name not in named.values())
+        )
         if bool(left) != ("y" in arguments):
             rule = (
                 'must have no left side here, as in "~ a + b"'
@@ -184,13 +187,17 @@ class Formula:
         materializer = PandasMaterializer(data, context=TRANSFORMS)
         # What it would warn of, a new level or the logarithm of 0, is refused afterwards.
         with _blaming(self._text), warnings.catch_warnings(action="ignore"):
-            matrix = materializer.get_model_matrix(spec)
+            try:
+                matrix = materializer.get_model_matrix(spec)
+            finally:  # Its own complaint about such a factor, if it has one, is obscure.
+                _require_numbers(materializer.factor_cache)
         self.coding["state"] |= matrix.model_spec.transform_state
         values = {expr: own.values.__wrapped__ for expr, own in materializer.factor_cache.items()}
         return matrix, values
 
 
-def _sides(text: str, available: Any) -> tuple[list[Any], list[Any]]:
+@lru_cache(maxsize=32)
+def _sides(text: str, available: tuple[str, ...]) -> tuple[list[Any], list[Any]]:
     with _blaming(text):
         parsed = formulaic.Formula(
             text, _context={"__formulaic_variables_available__": list(available)}
@@ -231,6 +238,14 @@ def _names_in(terms: list[Any]) -> tuple[set[str], set[str]]:
                     if isinstance(name, ast.Constant)
                 }
     return read, called
+
+
+def _require_numbers(factors: dict[str, Any]) -> None:
+    for expr, factor in factors.items():
+        kind = getattr(getattr(factor.values, "dtype", None), "kind", "f")
+        if factor.metadata.kind is Factor.Kind.NUMERICAL and kind in "mMSUO":
+            held, remedy = ("dates", "days") if kind in "mM" else ("text", "C")
+            raise ValueError(f"In the formula, {expr} holds {held}. Write {remedy}({expr}).")
 
 
 def _check_levels(expr: str, values: Any, levels: list[Any]) -> NDArray[np.bool_]:

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from snapline._arrays import is_masked_type, is_missing, is_sparse
+from snapline._arrays import is_masked_type, is_missing, is_sparse, plain_numbers
 from snapline._frames import Frame, as_frame, as_series
 
 Missing: TypeAlias = Literal["raise", "drop"]
@@ -36,7 +36,9 @@ def incomplete_rows(values: Any, name: str, are_labels: bool = False) -> Mask | 
 
 
 def incomplete_column(values: Any) -> Mask:
-    if (series := as_series(values)) is not None:
+    if (numbers := plain_numbers(values)) is not None:
+        values = numbers
+    elif (series := as_series(values)) is not None:
         nulls = np.asarray(series.is_null().to_numpy(), bool)
         return nulls | np.isnan(series.to_numpy()) if series.dtype.is_float() else nulls
     array = np.asarray(values)

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from formulaic.transforms import C
 
-from snapline._arrays import kind_of
+from snapline._arrays import kind_of, plain_numbers
 from snapline._frames import as_series, narwhals
 
 _OBJECT_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
@@ -16,13 +16,15 @@ _OBJECT_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 def as_variable(column: Any, is_categorical: bool) -> Any:
     """The column has no gaps. Numbers become float64, since products of integers overflow."""
+    if not is_categorical and (numbers := plain_numbers(column)) is not None:
+        return numbers if numbers.dtype == bool else numbers.astype(float, copy=False)
     series = as_series(column)
     kind, types = kind_of(series), narwhals()
     if kind == "categories" or is_categorical:
         return _as_categories(column, series)
     if kind == "numbers":
         is_flag = series.dtype == types.Boolean
-        return pd.Series(np.asarray(series.to_numpy(), bool if is_flag else float), copy=False)
+        return np.asarray(series.to_numpy(), bool if is_flag else float)
 
     values = pd.Series(series.to_numpy())
     if zone := getattr(series.dtype, "time_zone", None):

@@ -17,7 +17,7 @@ namespace snapline {
 namespace internal {
 namespace {
 
-using Criterion = RidgeCvOptions::Criterion;
+using RidgeCriterion = RidgeCvOptions::Criterion;
 
 /// Errors are summed over the targets, with y times `unit_` to keep its squares in range.
 class RidgeValidator {
@@ -27,7 +27,7 @@ class RidgeValidator {
 
   RidgeCvFit run() {
     std::optional<Folds> folds;
-    if (options_->criterion == Criterion::kFolds) folds.emplace(options_->cv, *table_);
+    if (options_->criterion == RidgeCriterion::kFolds) folds.emplace(options_->cv, *table_);
     const Decomposition whole = decompose(folds ? folds->partition() : nullptr);
     alphas_ = ridge_alphas(whole, options_->alphas);
     const auto scales = scaling_.scale().tail(table_->targets());
@@ -39,8 +39,8 @@ class RidgeValidator {
       curve = by_folds(*folds);
     } else {
       const VectorXd alphas = whole.units().from_user(alphas_);
-      curve = options_->criterion == Criterion::kGcv ? by_gcv(whole, alphas)
-                                                     : by_leaving_out(whole, alphas);
+      curve = options_->criterion == RidgeCriterion::kGcv ? by_gcv(whole, alphas)
+                                                          : by_leaving_out(whole, alphas);
     }
     sums_.reset();
     for (VectorXd* errors : {&curve.mean, &curve.standard_error}) {

@@ -152,6 +152,58 @@ def test_awkward_names():
     assert_close(fit, sl.ols("y ~ center(b) + a + k + g", FRAME))
 
 
+@pytest.mark.parametrize(
+    "left", ["scale(y)", "log(y.2 + 50)", "I(`y.2` > 0)", "center(Q('y.2'))", "I(~(y > 0))"]
+)
+def test_a_dot_never_takes_in_the_target(left):
+    data = FRAME[["y", "a", "b"]].rename(columns={"y": "y.2" if "y.2" in left else "y"})
+    assert sl.ols(f"{left} ~ .", data).feature_names == ("a", "b")
+
+
+@pytest.mark.parametrize("formula", ["y ~ .", "y ~ 0 + ."])
+def test_columns_that_are_named_like_the_intercept(formula):
+    data = pd.DataFrame(X).assign(Intercept=COLUMNS["w"], y=Y)
+    assert sl.ols(formula, data).feature_names == ("0", "1", "Intercept")
+
+
+def test_transforms_of_similar_names_keep_their_own_state():
+    data = FRAME.rename(columns={"a": "cost ($)", "b": "cost (%)", "w": "cost____"})
+    fit = sl.ols("y ~ scale(`cost ($)`) + scale(`cost (%)`) + cost____", data)
+    expected = sl.ols("y ~ scale(a) + scale(b) + w", FRAME)
+    assert fit.feature_names[0] == "scale(`cost ($)`)"
+    assert_close(fit.predict(data[:2]), expected.predict(FRAME)[:2])
+
+
+def test_rows_that_a_term_drops_teach_nothing():
+    data = FRAME.copy()
+    data.loc[:2, ["w", "g", "a"]] = -1.0, "A", 100.0
+    fit = sl.ols("y ~ log(w) + g + center(a)", data, missing="drop")
+    assert_close(fit, sl.ols("y ~ log(w) + g + center(a)", data[3:]))
+    with pytest.raises(ValueError, match="it is 'A'"):
+        fit.predict({"w": 1, "g": "A", "a": 0})
+
+
+def test_booleans_are_counted_or_combined_as_written():
+    p, q = X[:, 0] > X[:, 0].mean(), FRAME["k"] > 1
+    data = FRAME.assign(p=p, q=q)
+    assert_close(sl.ols("y ~ I(p + q)", data), sl.ols(1 * p + q, FRAME["y"]))
+    assert_close(sl.ols("y ~ I(p & ~q)", data), sl.ols(p & ~q, FRAME["y"]))
+
+
+def test_a_dict_is_a_table():
+    fit = sl.ols("y ~ a + g", data=FRAME, missing="drop")
+    assert np.isnan(fit.predict({"a": None, "g": "u"})).all()
+    with pytest.raises(ValueError, match="indexes of 'a' and 'g' differ"):
+        fit.predict({"a": FRAME["a"][::-1], "g": FRAME["g"]})
+    with pytest.raises(ValueError, match="a held numbers in the fit"):
+        fit.predict({"a": "one", "g": "u"})
+
+
+def test_a_single_level_is_reported():
+    with pytest.warns(sl.RankWarning, match="g has only the level 'u'"):
+        assert sl.ols("y ~ a + g", FRAME[::3]).feature_names == ("a",)
+
+
 def test_targets_offsets_and_components():
     several = sl.ols("y + np.exp(b) ~ a", FRAME)
     assert_close(several.coef, sl.ols(X[:, 0], np.c_[FRAME["y"], np.exp(X[:, 1])]).coef)
@@ -192,6 +244,8 @@ def test_a_pickle_holds_none_of_formulaics_classes():
         ("y ~ f(a b)", {}, "In the formula"),
         ("a + b", {}, "needs a left side"),
         ("y ~ np.where(a > 0, 'p', 'q')", {}, r"holds text. Write C\(np.where"),
+        ("y ~ . - frim", {}, "'frim', which the data lack"),
+        ("y ~ days(k)", {}, "days takes dates"),
         ("y ~ 1", {}, "no predictors"),
         ("y ~ a | b", {}, "several parts"),
         ("y ~ a - 1", {"fit_intercept": True}, "no intercept, but fit_intercept is True"),

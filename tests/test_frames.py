@@ -129,6 +129,11 @@ def test_a_named_series_is_a_named_column():
     fit = sl.ols(frame["c"], Y)
     assert fit.feature_names == ("c",)
     assert_array_equal(fit.predict(frame), fit.predict(frame["c"]))
+    assert_array_equal(fit.predict({"c": X[0, 2]}), fit.predict(X[:1, 2]))
+    with pytest.raises(ValueError, match="lacks the column 'c'"):
+        fit.predict(frame["age"])
+    with pytest.raises(ValueError, match=r'sl.ols\("y ~ C\(g\)", frame'):
+        sl.ols(pd.Series(["u", "v"] * 30, name="g"), Y)
 
 
 DAYS = [datetime.date(2020, 1, 1) + datetime.timedelta(k**2) for k in range(60)]

@@ -99,6 +99,7 @@ def test_every_method_on_rows_leaves_a_gap():
         sl.logistic(X, np.digitize(Y, [Y.mean()]), **drop).predict(GAPPY),
         sl.lda(X, labels, **drop).transform(GAPPY),
         sl.pca(GAPPY, **drop).transform(GAPPY),
+        sl.pca(GAPPY, **drop).inverse_transform(GAPPY),
         *sl.tls(X, Y, **drop).corrections(GAPPY, Y),
     ]:
         assert np.flatnonzero(np.isnan(answer.reshape(90, -1)).all(axis=1)).tolist() == [4, 50]
@@ -129,6 +130,12 @@ def test_listed_folds_and_groups_refer_to_the_input():
 def test_other_faults_are_still_errors_at_the_rows_of_the_input(change, message):
     with pytest.raises(ValueError, match=message):
         sl.ols(**{"X": GAPPY, "y": Y, "missing": "drop"} | change)
+
+
+def test_a_fold_mask_must_still_be_aligned():
+    mask = pd.Series(np.arange(90) < 40)[::-1]
+    with pytest.raises(ValueError, match="indexes of X and a mask"):
+        sl.lasso_cv(pd.DataFrame(GAPPY), Y, cv=[(mask, ~mask)], missing="drop")
 
 
 def test_a_stream_adds_up_what_it_drops():

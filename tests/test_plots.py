@@ -54,7 +54,31 @@ def test_path_of_one_class(ax):
     with pytest.raises(ValueError, match="Pass target="):
         sl.plot.path(fit, ax=ax)
     sl.plot.path(fit, target=fit.classes[1], named=1, ax=ax)
-    assert has_line(ax, max(fit.coefs[:, 1].T, key=lambda curve: np.abs(curve).sum()))
+    assert has_line(
+        ax, max(fit.coefs[:, 1].T, key=lambda curve: (np.count_nonzero(curve), np.abs(curve).sum()))
+    )
+
+
+def test_with_the_data_units_do_not_matter(ax):
+    scaled = X * [1e6, 1, 1e-3, 1]
+    sl.plot.path(sl.lasso_path(scaled, Y, standardize=True), scaled, ax=ax)
+    assert has_line(ax, sl.lasso_path(X, Y, standardize=True).coefs[:, 0] * X[:, 0].std())
+    sl.plot.coefficients(sl.ols(scaled, Y), scaled, ax=(other := Figure().subplots()))
+    assert_close(other.lines[0].get_xdata(), sl.ols(X, Y).coef * X.std(axis=0))
+
+
+def test_residuals_are_weighted(ax):
+    weights = np.arange(80) % 3
+    fit = sl.ridge(X, Y, sample_weight=weights)
+    sl.plot.residuals(fit, X, Y, sample_weight=weights, ax=ax)
+    expected = (Y - fit.predict(X)) * np.sqrt(weights / weights.mean())
+    assert_close(ax.collections[0].get_offsets()[:, 1], expected[weights > 0])
+
+
+def test_many_classes_are_named_in_place(ax):
+    labels = np.arange(80) % 12
+    sl.plot.projection(sl.lda(X, labels), X, labels, ax=ax)
+    assert (ax.get_legend(), len(ax.texts)) == (None, 12)
 
 
 def test_cv_curve_marks_both_choices(ax):

@@ -9,12 +9,10 @@ from collections.abc import Callable, Mapping
 from functools import wraps
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 
-from numpy import ndarray
+from numpy import atleast_1d, ndarray
 
-from snapline._errors import NotNumbersError
 from snapline._folds import without_rows
 from snapline._frames import Frame, as_frame, in_fitted_order, own_names
-from snapline._messages import formula_for, quoted
 from snapline._progress import is_watched, showing
 from snapline._rows import ROW_ARGUMENTS, Rows
 
@@ -46,8 +44,8 @@ def model(function: Function) -> Function:
                 return function(X, given[0])
             return function(X, *given, **options)
         except ValueError as error:
-            Rows(X, _bound(function, given, options)).explain(error, FITTING_ADVICE)
-            raise as_plain(error) from error.__cause__
+            rows = Rows(X, _bound(function, given, options))
+            raise rows.reworded(error, FITTING_ADVICE) from error.__cause__
 
     return cast(Function, fit)
 
@@ -65,19 +63,17 @@ def _bound(
     return dict(zip(names, given, strict=False)) | options
 
 
-def as_plain(error: ValueError, advice: str = "") -> ValueError:
-    if not isinstance(error, NotNumbersError):
-        return error
-    return ValueError(f"{error}{advice}").with_traceback(error.__traceback__)
-
-
 def _fit(
     function: Callable[..., Any], X: Any, given: tuple[Any, ...], options: dict[str, Any]
 ) -> Any:
     name, defaults = function.__name__, function.__kwdefaults__ or {}
     text = X if isinstance(X, str) else None
     if text is not None:
-        X, given = (given[0], given[1:]) if given else (options.pop("y", None), ())
+        X, given = (
+            (given[0], given[1:])
+            if given
+            else (options.pop("data" if "data" in options else "y", None), ())
+        )
         X = as_table(X, f"a formula, as in {name}({text!r:.40}, frame)")
         options = {"y": None} | options if "y" in function.__code__.co_varnames[:2] else options
     arguments = _bound(function, given, options)
@@ -87,23 +83,14 @@ def _fit(
         if "fit_intercept" in defaults and text is not None:
             arguments["fit_intercept"] = origin["coding"]["has_intercept"]
         if rows.kept is not None and "cv" in arguments:
-            arguments["cv"] = without_rows(arguments["cv"], rows.kept)
+            arguments["cv"] = without_rows(arguments["cv"], rows.kept, X, arguments.get("y"))
         with showing(name, options.get("progress", defaults.get("progress", False))):
             result = function(rows.X, **arguments | rows.others)
     except ValueError as error:
-        is_of_a_column = str(getattr(error, "argument", "")).startswith("X[")
-        rows.explain(error, FITTING_ADVICE)
-        needs_formula = is_of_a_column and isinstance(error, NotNumbersError) and text is None
-        advice = _formula_advice(name, rows) if needs_formula else ""
-        raise as_plain(error, advice) from error.__cause__
+        raise rows.reworded(
+            error, FITTING_ADVICE, None if text else f"sl.{name}"
+        ) from error.__cause__
     return result._with_origin(origin)
-
-
-def _formula_advice(function: str, rows: Rows) -> str:
-    y = rows.others.get("y")
-    target = "" if y is None else " + ".join(map(quoted, own_names(y, "y") or ["y"]))
-    formula = formula_for(rows.X, target).replace('"', '\\"')
-    return f' Use a formula, on a frame that has all its columns: sl.{function}("{formula}", frame)'
 
 
 def as_table(data: Any, user: str) -> Frame:
@@ -161,8 +148,7 @@ def by_row(method: Function) -> Function:
         try:
             return method(self, X)
         except ValueError as error:
-            Rows(X, {}).explain(error, _PREDICTING_ADVICE)
-            raise as_plain(error) from error.__cause__
+            raise Rows(X, {}).reworded(error, _PREDICTING_ADVICE) from error.__cause__
 
     return cast(Function, answer)
 
@@ -180,6 +166,16 @@ def rows_for(fit: Result, X: Any, arguments: dict[str, Any], are_fitted: bool = 
         for name in implied & fit.coding["named"].keys() & arguments.keys():
             if arguments[name] is None:
                 arguments = arguments | {name: fit.coding["named"][name]}
+    elif fit.feature_names and isinstance(X, Mapping):
+        columns = {str(name): atleast_1d(values) for name, values in X.items()}
+        X = Frame.of_arrays(columns, max(map(len, columns.values()), default=0))
+    elif (
+        fit.feature_names
+        and not as_frame(X)
+        and (names := own_names(X))
+        and len(fit.feature_names) == 1
+    ):
+        Frame.of_arrays({names[0]: X}, len(X)).select(fit.feature_names)  # Refuses another name.
     rows = Rows(in_fitted_order(X, None if fit.coding else fit.feature_names), arguments)
     try:
         if fit.formula is not None and fit.coding is not None:
@@ -192,8 +188,7 @@ def rows_for(fit: Result, X: Any, arguments: dict[str, Any], are_fitted: bool = 
         elif fit.missing == "drop":
             rows.drop_incomplete(must_leave_some=False, also=also)
     except ValueError as error:
-        rows.explain(error, _PREDICTING_ADVICE)
-        raise
+        raise rows.reworded(error, _PREDICTING_ADVICE) from error.__cause__
     return rows
 
 
@@ -201,12 +196,12 @@ def _answer(method: Callable[..., Any], fit: Result, X: Any, arguments: dict[str
     code = method.__code__
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     arguments = {name: None for name in parameters if name in ROW_ARGUMENTS} | arguments
-    rows = rows_for(fit, X, arguments, are_fitted=method.__name__ == "diagnostics")
+    # Only the rows that were fitted come with both a y and weights.
+    rows = rows_for(fit, X, arguments, are_fitted={"y", "sample_weight"} <= arguments.keys())
     try:
         result = method(fit, rows.X, **arguments | rows.others)
     except ValueError as error:
-        rows.explain(error, _PREDICTING_ADVICE)
-        raise as_plain(error) from error.__cause__
+        raise rows.reworded(error, _PREDICTING_ADVICE) from error.__cause__
     if rows.kept is None:
         return result
     if isinstance(result, tuple):

@@ -67,17 +67,19 @@ def as_folds(cv: CrossValidation | str, X: object, y: object, groups: Any, rows:
     return folds
 
 
-def without_rows(cv: Any, kept: NDArray[np.bool_]) -> Any:
+def without_rows(cv: Any, kept: NDArray[np.bool_], X: object, y: object) -> Any:
     """Renumber listed folds, which refer to the input, for the rows that are kept."""
     if hasattr(cv, "split") or not isinstance(cv, Iterable):
         return cv
     dropped = np.flatnonzero(~kept)
 
     def renumbered(rows: NDArray[Any]) -> NDArray[Any]:
+        if len(beyond := rows[(rows < 0) | (rows >= len(kept))]):
+            raise ValueError(f"cv has the row {beyond[0]}, but X has {len(kept)} rows.")
         rows = rows[~np.isin(rows, dropped)].astype(np.int64)
         return np.asarray(rows - np.searchsorted(dropped, rows))
 
-    folds: Any = as_folds(cv, None, None, None, len(kept))
+    folds: Any = as_folds(cv, X, y, None, len(kept))
     return [(renumbered(train), renumbered(test)) for train, test in folds]
 
 

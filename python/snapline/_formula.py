@@ -6,12 +6,11 @@ here, and all that it learns is kept as plain values, so that pickles do not dep
 
 from __future__ import annotations
 
-import ast
 import copy
 import difflib
 import re
 import warnings
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import lru_cache
 from typing import Any
@@ -19,9 +18,18 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from snapline._aliases import (
+    alias,
+    columns_in,
+    is_nested,
+    strangers_in,
+    with_aliases,
+    without_aliases,
+)
 from snapline._errors import bad_value
 from snapline._extras import extra
-from snapline._frames import Frame
+from snapline._frames import Frame, require_aligned
+from snapline._messages import warn
 
 with extra("formula", "A formula"):
     import formulaic
@@ -33,10 +41,15 @@ with extra("formula", "A formula"):
     from snapline._variables import TRANSFORMS, as_variable
 
 _MOST_LEVELS_SHOWN = 8
+_ACROSS_ROWS = re.compile(r"\b(lag|shift|diff|pct_change|rolling|expanding|ewm|cum\w+)\(")
 
 
 def table_of(columns: Mapping[Any, Any]) -> Any:
-    return pd.DataFrame([columns] if all(map(np.isscalar, columns.values())) else dict(columns))
+    """The rows go by position, as they do between arguments."""
+    require_aligned({repr(name): values for name, values in columns.items()})
+    if all(np.ndim(values) == 0 for values in columns.values()):
+        return pd.DataFrame([columns])
+    return pd.DataFrame({name: getattr(own, "array", own) for name, own in columns.items()})
 
 
 @contextmanager
@@ -44,7 +57,7 @@ def _blaming(text: str) -> Iterator[None]:
     try:
         yield
     except (FormulaicError, SyntaxError) as error:
-        plain = re.sub(r"\x1b\[[\d;]*m", "", str(error))
+        plain = without_aliases(re.sub(r"\x1b\[[\d;]*m", "", str(error)))
         raise ValueError(f"In the formula {text!r}: {plain}") from error
 
 
@@ -59,7 +72,7 @@ class Formula:
 
     def __init__(self, text: str, coding: dict[str, Any]) -> None:
         self._text, self.coding = text, copy.deepcopy(coding)
-        self._left, right = _sides(text, coding["variables"])
+        self._left, right = _sides(text, coding["variables"], tuple(coding["named"].values()))
         self._right = [term for term in right if term != "1" or coding["has_intercept"]]
 
     @classmethod
@@ -67,9 +80,7 @@ class Formula:
         cls, text: str, table: Frame, named: dict[str, str], arguments: dict[str, Any]
     ) -> Formula:
         """A dot stands for the columns that are neither on the left nor ``named``."""
-        left, right = _sides(
-            text, tuple(name for name in table.names if name not in named.values())
-        )
+        left, right = _sides(text, table.names, tuple(named.values()))
         if bool(left) != ("y" in arguments):
             rule = (
                 'must have no left side here, as in "~ a + b"'
@@ -84,15 +95,15 @@ class Formula:
             raise TypeError(f"fit_intercept must be True or False, not {type(wanted).__name__}.")
         if wanted and "1" not in right:
             raise ValueError(f"The formula {text!r} has no intercept, but fit_intercept is True.")
-        for factor in _factors([*left, *right]):
-            if factor.eval_method is Factor.EvalMethod.LOOKUP:
-                cls.column(table, factor.expr, "The formula")
-        read = _names_in([*left, *right])[0]
+        aliased = with_aliases(text, table.labels)
+        for name in [*strangers_in(aliased), *columns_in(aliased)]:
+            cls.column(table, name, "The formula")
+        read = _read_by([*left, *right])
         coding = {
             "variables": tuple(name for name in table.names if name in read),
             "named": named,
             "has_intercept": "1" in right and (wanted is None or bool(wanted)),
-            "targets": tuple(factor.expr for factor in _factors(left)) or None,
+            "targets": tuple(without_aliases(factor.expr) for factor in _factors(left)) or None,
             "predictors": None,
             "levels": {},
             "state": {},
@@ -108,15 +119,25 @@ class Formula:
         return table.column(name)
 
     def variables(self, with_target: bool) -> tuple[str, ...]:
-        read = _names_in([*self._left, *self._right] if with_target else self._right)[0]
+        read = _read_by([*self._left, *self._right] if with_target else self._right)
         return tuple(name for name in self.coding["variables"] if name in read)
 
-    def allow_gaps(self, dropped: NDArray[np.intp]) -> None:
-        if len(dropped) and "lag" in _names_in([*self._left, *self._right])[1]:
-            raise ValueError(
-                "lag() would reach across the rows that are dropped for missing values. "
-                "Shift the column in the data instead."
-            )
+    @property
+    def reaches_across_rows(self) -> bool:
+        return _ACROSS_ROWS.search(self._text) is not None
+
+    @property
+    def has_learnt(self) -> bool:
+        return self.coding["predictors"] is not None
+
+    def forget(self) -> None:
+        self.coding |= {"predictors": None, "levels": {}, "state": {}}
+
+    def warn_of_lost_terms(self) -> None:
+        for expr, levels in self.coding["levels"].items():
+            name = without_aliases(expr)
+            if levels and len(levels) == 1 and self.coding["has_intercept"]:
+                warn("rank", f"{name} has only the level {levels[0]!r}, so it gives no column.")
 
     def target(self, table: Frame) -> Any:
         """Labels stay labels, for the classifiers."""
@@ -124,12 +145,13 @@ class Formula:
             raise ValueError(f"The left side of {self._text!r} must list targets, as in y1 + y2.")
         columns = {}
         for factor in _factors(self._left):
+            name = without_aliases(factor.expr)
             if factor.eval_method is Factor.EvalMethod.LOOKUP:
-                columns[factor.expr] = table.column(factor.expr)
+                columns[name] = self.column(table, name, "The formula")
             else:
                 term = formulaic.parser.types.Term([factor])
                 values = self._evaluate([term], table)[1][factor.expr]
-                columns[factor.expr] = np.asarray(values)
+                columns[name] = np.asarray(values)
         if len(columns) == 1:
             return next(iter(columns.values()))
         return Frame.of_arrays(columns, table.rows)
@@ -139,34 +161,45 @@ class Formula:
         if table.rows == 0:
             return Frame.of_arrays({name: np.empty(0) for name in known or ["none"]}, 0)
         matrix, factors = self._evaluate(self._right, table)
-        columns = {name: column.to_numpy() for name, column in matrix.items()}
-        if self.coding["has_intercept"]:
-            if "Intercept" in self.variables(False):
-                raise ValueError("A formula cannot use a column named 'Intercept'. Rename it.")
-            del columns["Intercept"]
+        coded = [
+            (name, column.to_numpy()) for name, column in matrix.items() if name != "Intercept"
+        ]
+        columns = {without_aliases(name): values for name, values in coded}
+        if len(columns) < len(coded):
+            raise ValueError(
+                f"In {self._text!r}, a column has the name of another term. Rename it."
+            )
 
         encoded = matrix.model_spec.encoder_state
         levels = {expr: state.get("categories") for expr, (_, state) in encoded.items()}
+        gaps = np.zeros(table.rows, bool)
         for expr, own in levels.items():
+            if known and (own is None) != (self.coding["levels"].get(expr) is None):
+                held = "numbers" if own else "categories"
+                raise ValueError(f"{without_aliases(expr)} held {held} in the fit, but not now.")
             # Left alone, both a gap and a new level would be coded as the baseline.
-            if own is not None and (gaps := _check_levels(expr, factors[expr], own)).any():
-                first = next((name for name in columns if expr in name), None)
-                if first is not None:
-                    columns[first] = np.where(gaps, np.nan, columns[first])
+            if own is not None:
+                gaps |= _check_levels(without_aliases(expr), factors[expr], own)
         if known is None:
             self.coding |= {"predictors": tuple(columns), "levels": levels}
         elif tuple(columns) != known:
             raise ValueError(
                 f"{self._text!r} gives other columns for these data than it did in the fit."
             )
+        if gaps.any():
+            columns = {name: np.where(gaps, np.nan, values) for name, values in columns.items()}
         return Frame.of_arrays(columns, table.rows)
 
     def _evaluate(self, terms: list[Any], table: Frame) -> tuple[Any, dict[str, Any]]:
         """Return the coded terms, and each factor's values before that."""
         levels = self.coding["levels"]
-        read = _names_in(terms)[0]
+        read = _read_by(terms)
+        # NumPy would add booleans as a logical or.
+        counted = _read_by(term for term in terms if re.search(r"[-+*]", str(term)))
         variables = {
-            name: as_variable(table.column(name), levels.get(name) is not None)
+            alias(name): as_variable(
+                table.column(name), levels.get(alias(name)) is not None, name in counted
+            )
             for name in table.names
             if name in read
         }
@@ -197,11 +230,19 @@ class Formula:
 
 
 @lru_cache(maxsize=32)
-def _sides(text: str, available: tuple[str, ...]) -> tuple[list[Any], list[Any]]:
+def _sides(
+    text: str, columns: tuple[str, ...], named: tuple[str, ...]
+) -> tuple[list[Any], list[Any]]:
+    """Return the terms on the left and on the right, in aliases."""
+    aliased = with_aliases(text, set(columns))
+    tildes = (found.start() for found in re.finditer("~", aliased))
+    middle = next((place for place in tildes if not is_nested(aliased, place)), 0)
+    taken = {*named, *columns_in(aliased[:middle])}
+    context = {
+        "__formulaic_variables_available__": [alias(name) for name in columns if name not in taken]
+    }
     with _blaming(text):
-        parsed = formulaic.Formula(
-            text, _context={"__formulaic_variables_available__": list(available)}
-        )
+        parsed = formulaic.Formula(aliased, _context=context)
     sides = getattr(parsed, "lhs", []), getattr(parsed, "rhs", parsed)
     if not all(isinstance(side, list | formulaic.SimpleFormula) for side in sides):
         raise ValueError(f"The formula {text!r} has several parts, but only one is taken.")
@@ -212,32 +253,8 @@ def _factors(terms: list[Any]) -> list[Any]:
     return [factor for term in terms for factor in term.factors]
 
 
-def _names_in(terms: list[Any]) -> tuple[set[str], set[str]]:
-    """Return the names that are read, and those that are called.
-
-    formulaic's own list misses the arguments of ``center`` and its like, and a column ``scale``.
-    """
-    read: set[str] = set()
-    called: set[str] = set()
-    for factor in _factors(terms):
-        if factor.eval_method is Factor.EvalMethod.LOOKUP:
-            read.add(factor.expr)
-            continue
-        code = re.sub(r"`([^`]*)`", lambda quoted: f"Q({quoted[1]!r})", factor.expr)
-        with _blaming(factor.expr):
-            nodes = list(ast.walk(ast.parse(code, mode="eval")))
-        calls = {node.func: node.args for node in nodes if isinstance(node, ast.Call)}
-        for node in nodes:
-            if not isinstance(node, ast.Name):
-                continue
-            (called if node in calls else read).add(node.id)
-            if node.id == "Q":
-                read |= {
-                    str(name.value)
-                    for name in calls.get(node, ())
-                    if isinstance(name, ast.Constant)
-                }
-    return read, called
+def _read_by(terms: Iterable[Any]) -> set[str]:
+    return {name for term in terms for name in columns_in(str(term))}
 
 
 def _require_numbers(factors: dict[str, Any]) -> None:
@@ -245,7 +262,9 @@ def _require_numbers(factors: dict[str, Any]) -> None:
         kind = getattr(getattr(factor.values, "dtype", None), "kind", "f")
         if factor.metadata.kind is Factor.Kind.NUMERICAL and kind in "mMSUO":
             held, remedy = ("dates", "days") if kind in "mM" else ("text", "C")
-            raise ValueError(f"In the formula, {expr} holds {held}. Write {remedy}({expr}).")
+            raise ValueError(
+                without_aliases(f"In the formula, {expr} holds {held}. Write {remedy}({expr}).")
+            )
 
 
 def _check_levels(expr: str, values: Any, levels: list[Any]) -> NDArray[np.bool_]:

@@ -15,7 +15,7 @@ from snapline._inputs import Matrix, as_call
 from snapline._labels import as_classes, in_class_order
 from snapline._missing import Missing
 from snapline._result import Floats, PerTarget, Result
-from snapline._tables import Library, coef_frame
+from snapline._tables import Library, coef_frame, coef_html
 
 if TYPE_CHECKING:
     from collections.abc import Callable
@@ -87,6 +87,9 @@ class LdaFit(Result):
     def coef_table(self, *, library: Library | None = None) -> Any:
         """Return ``intercept`` and ``coef`` as a data frame, as `LinearFit.coef_table` does."""
         return coef_frame(self, None, library)
+
+    def _repr_html_(self) -> str:
+        return coef_html(self, repr(self))
 
     def _on_rows(
         self, method: Callable[[Fields, Predictors, int], NDArray[Any]], X: Matrix

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from snapline._calls import FITTING_ADVICE, as_plain, as_table, prepare
+from snapline._calls import FITTING_ADVICE, as_table, prepare
 from snapline._extension import native
 from snapline._frames import in_fitted_order, require_aligned
 from snapline._inputs import Matrix, as_call
@@ -92,8 +92,9 @@ class OnlineLogistic:
             origin = prepare(rows, text, arguments, self._origin.get("coding"), may_be_empty=True)
             state = native.online_update(self._state, self._as_call(rows))
         except ValueError as error:
-            rows.explain(error, FITTING_ADVICE)
-            raise as_plain(error) from error.__cause__
+            raise rows.reworded(
+                error, FITTING_ADVICE, None if text else "update"
+            ) from error.__cause__
         origin.pop("dropped_rows", None)  # They would grow with the stream.
         if self.n_samples or not state.get("rows"):
             origin = self._origin.copy()

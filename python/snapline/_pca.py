@@ -13,6 +13,7 @@ from snapline._extension import native
 from snapline._inputs import Matrix, as_predictors, as_weights
 from snapline._missing import Missing
 from snapline._result import Floats, Result
+from snapline._rows import Rows
 
 
 class PcaFit(Result):
@@ -51,7 +52,12 @@ class PcaFit(Result):
 
     def inverse_transform(self, Z: ArrayLike) -> Floats:
         """Return the rows, in the units of X, that have these scores and no other part."""
-        return native.pca_inverse_transform(vars(self), as_array(Z, "Z"), get_num_threads())
+        rows = Rows(Z, {})
+        if self.missing == "drop":
+            rows.drop_incomplete(must_leave_some=False)
+        return rows.restore(
+            native.pca_inverse_transform(vars(self), as_array(rows.X, "Z"), get_num_threads())
+        )
 
 
 @overload

@@ -14,7 +14,7 @@ _QUIET_SECONDS = 2.0
 # The extension first reports after this long.
 _FIRST_REPORT_SECONDS = 0.1
 _COUNTED = "{desc}: {percentage:3.0f}%|{bar}| {n:.0f}/{total:.0f} {unit} [{elapsed}]"
-_TIMED = "{desc}: |{bar}| {n:.0f} of at most {total:.0f} {unit}"
+_TIMED = "{desc}: |{bar}| {n:.0f} of at most {total:g} {unit}"
 _OPEN_ENDED = "{desc}: running [{elapsed}]"
 
 _current: ContextVar[Progress | None] = ContextVar("snapline_progress", default=None)
@@ -29,7 +29,9 @@ def _bar_type() -> Any:
 
 
 def is_watched() -> bool:
-    return "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    return "ipykernel" in sys.modules or (
+        not getattr(sys.stderr, "closed", True) and sys.stderr.isatty()
+    )
 
 
 class Progress:

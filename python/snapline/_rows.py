@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from snapline._errors import DROP_OR_FILL, NoSolutionError, bad_value
+from snapline._errors import DROP_OR_FILL, NoSolutionError, NotNumbersError, bad_value
 from snapline._frames import Frame, as_frame, own_names, require_aligned
-from snapline._messages import with_names
+from snapline._messages import formula_for, quoted, with_names
 from snapline._missing import (
     Mask,
     emptiest_column,
@@ -55,11 +55,13 @@ class Rows:
         kept[np.flatnonzero(kept)[gaps]] = False
         self.kept = kept
 
-    def drop_incomplete(self, must_leave_some: bool, also: NDArray[np.intp] | None = None) -> None:
-        """``also`` lists rows that go in any case."""
+    def drop_incomplete(
+        self, must_leave_some: bool, also: NDArray[np.intp] | None = None
+    ) -> Mask | None:
+        """Return which rows went. ``also`` lists some that go in any case."""
         gaps = incomplete_rows(self.X, "X")
         if gaps is None:
-            return
+            return None
         for name, values in self.others.items():
             own = incomplete_rows(values, name, are_labels=name in ("cluster", "groups"))
             if own is None:
@@ -74,6 +76,7 @@ class Rows:
             hint = f" In X, {emptiest_column(self.X)!r} has the most." if is_named else ""
             raise ValueError(f"Every row has a missing value, so none is left.{hint}")
         self.drop(gaps)
+        return gaps
 
     def apply(
         self,
@@ -95,14 +98,27 @@ class Rows:
         self.X = table.select(formula.variables(with_target), "The data")
         if drops:
             self.drop_incomplete(must_leave_some, also)
-            formula.allow_gaps(self.dropped)
+            if self.kept is not None and formula.reaches_across_rows:
+                raise ValueError(
+                    "The formula has a lag or the like, which would reach across the rows that are "
+                    "dropped for missing values. Make that a column of the data instead."
+                )
         else:
             _refuse_gaps(self.X)
-        if with_target:
-            self.others["y"] = formula.target(self.X)
-        self.X = formula.predictors(self.X)
-        if drops:
-            self.drop_incomplete(must_leave_some)
+        is_learning = not formula.has_learnt
+        while True:
+            table = self.X
+            if with_target:
+                self.others["y"] = formula.target(table)
+            self.X = formula.predictors(table)
+            gaps = self.drop_incomplete(must_leave_some) if drops else None
+            if gaps is None or not gaps.any() or not is_learning or formula.reaches_across_rows:
+                break
+            # Terms such as log(-1) made more gaps, so what was learnt is not of the rows now left.
+            formula.forget()
+            self.X = table.filter(~gaps)
+        if is_learning:
+            formula.warn_of_lost_terms()
 
     def restore(self, values: NDArray[Any]) -> NDArray[Any]:
         """Give results a row for each of the input's."""
@@ -110,12 +126,17 @@ class Rows:
             return values
         return with_gaps(values, np.flatnonzero(self.kept), len(self.kept))
 
-    def explain(self, error: ValueError, advice: str) -> None:
-        """Give an error the rows' numbers in the input, the columns' names, and the way out."""
+    def reworded(self, error: ValueError, advice: str, caller: str | None = None) -> ValueError:
+        """Give an error the rows' numbers in the input, the columns' names, and the way out.
+
+        Args:
+            advice: For a missing value.
+            caller: The function to show with a formula, if X needs one.
+        """
         argument, row = vars(error).pop("argument", None), vars(error).pop("row", -1)
         is_of_columns = isinstance(error, NoSolutionError) or argument == "penalty_factor"
         if argument is None and not is_of_columns:
-            return
+            return error
         message = str(error)
         if row >= 0 and self.kept is not None:
             before, place, after = message.rpartition(f" in row {row}")
@@ -126,7 +147,18 @@ class Rows:
             message = with_names(message, targets.names)
         if str(argument).partition("[")[0] in ("X", *ROW_ARGUMENTS):
             message = message.replace(DROP_OR_FILL, advice)
-        error.args = (message,)
+        if not isinstance(error, NotNumbersError):
+            error.args = (message,)
+            return error
+        if caller and str(argument).startswith("X") and (names := own_names(self.X)):
+            table = as_frame(self.X) or Frame.of_arrays({names[0]: self.X}, len(self.X))
+            y = self.others.get("y")
+            target = "" if y is None else " + ".join(map(quoted, own_names(y, "y") or ["y"]))
+            formula = formula_for(table, target).replace('"', '\\"')
+            message += (
+                f' Use a formula, on a frame that has all its columns: {caller}("{formula}", frame)'
+            )
+        return ValueError(message).with_traceback(error.__traceback__)
 
 
 def _refuse_gaps(table: Frame) -> None:

@@ -14,24 +14,28 @@ from snapline._frames import as_series, narwhals
 _OBJECT_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
 
 
-def as_variable(column: Any, is_categorical: bool) -> Any:
-    """The column has no gaps. Numbers become float64, since products of integers overflow."""
+def as_variable(column: Any, is_categorical: bool, is_counted: bool) -> Any:
+    """The column has no gaps. Numbers become float64, since products of integers overflow.
+
+    So do booleans, if they are counted.
+    """
+    flag = float if is_counted else bool
     if not is_categorical and (numbers := plain_numbers(column)) is not None:
-        return numbers if numbers.dtype == bool else numbers.astype(float, copy=False)
+        return numbers.astype(flag if numbers.dtype == bool else float, copy=False)
     series = as_series(column)
     kind, types = kind_of(series), narwhals()
     if kind == "categories" or is_categorical:
         return _as_categories(column, series)
     if kind == "numbers":
         is_flag = series.dtype == types.Boolean
-        return np.asarray(series.to_numpy(), bool if is_flag else float)
+        return np.asarray(series.to_numpy(), flag if is_flag else float)
 
     values = pd.Series(series.to_numpy())
     if zone := getattr(series.dtype, "time_zone", None):
         return values.dt.tz_localize("UTC").dt.tz_convert(zone)
     held = pd.api.types.infer_dtype(values)
     if held in _OBJECT_NUMBERS or held == "boolean":
-        return values.astype(bool if held == "boolean" else float)
+        return values.astype(flag if held == "boolean" else float)
     if held in ("date", "datetime"):
         return pd.to_datetime(values)
     return values if kind == "dates" or held == "complex" else values.astype("category")
@@ -64,6 +68,8 @@ def categorical(values: Any, *contrasts: Any, **options: Any) -> Any:
 
 def days(values: Any) -> Any:
     """Return the days in durations, or from 1970 to dates."""
+    if values.dtype.kind in "biuf":
+        raise TypeError("days takes dates or durations, not numbers")
     if values.dtype.kind != "m":
         values = pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC", unit="s")
     return values.dt.total_seconds() / 86_400

@@ -10,13 +10,15 @@ from matplotlib import pyplot
 from matplotlib.axes import Axes
 from numpy.typing import NDArray
 
+from snapline._calls import rows_for
+from snapline._inputs import as_dense
 from snapline._tables import target_labels
 
 #: For the user's text, in which a dollar sign or an underscore is just that.
 LITERAL: dict[str, Any] = {"parse_math": False, "usetex": False}
 GUIDE: dict[str, Any] = {"color": "0.5", "linewidth": 0.8, "zorder": 0}
 
-_LONGEST_NAME = 32
+_LONGEST_NAME = 44
 
 
 def axes_for(ax: Axes | None, x: str, y: str, height: float | None = None) -> Axes:
@@ -43,6 +45,7 @@ def shortened(name: str) -> str:
 
 def alpha_axis(ax: Axes, alphas: NDArray[np.float64]) -> None:
     positive = alphas[alphas > 0]
+    ax.update_datalim([(alphas.min(), 0), (alphas.max(), 0)], updatey=False)
     if len(positive) == len(alphas):
         ax.set_xscale("log")
     elif len(positive):
@@ -68,11 +71,20 @@ def target_position(fit: Any, target: Any) -> int:
     raise ValueError(f"The fit has several targets or classes. Pass target=, one of {labels}.")
 
 
+def spreads_in(fit: Any, data: Any) -> Any:
+    """Return the standard deviation of each of a fit's columns in these data, or 1 without any."""
+    return (
+        1.0
+        if data is None
+        else np.atleast_1d(as_dense(rows_for(fit, data, {}).X, "data").std(axis=0))
+    )
+
+
 def dots(count: int) -> dict[str, Any]:
     """Return the style of a scatter plot that stays readable, and small, with so many points."""
     return {
-        "s": float(np.clip(6000 / max(count, 1), 3, 22)),
-        "alpha": float(np.clip(3000 / max(count, 1), 0.15, 0.75)),
+        "s": float(np.clip(20_000 / max(count, 1), 5, 22)),
+        "alpha": float(np.clip(3000 / max(count, 1), 0.3, 0.75)),
         "linewidths": 0,
         "rasterized": count > 5000,
     }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, Literal
 
 import numpy as np
+from matplotlib import colormaps
 from matplotlib.axes import Axes
 from numpy.typing import ArrayLike, NDArray
 
@@ -16,9 +17,19 @@ from snapline._lda import LdaFit
 from snapline._least_squares import OlsFit
 from snapline._result import LinearFit
 from snapline._tables import coef_columns, has_intercept
-from snapline.plot._axes import GUIDE, LITERAL, axes_for, dots, legend, shortened, target_position
+from snapline.plot._axes import (
+    GUIDE,
+    LITERAL,
+    axes_for,
+    dots,
+    legend,
+    shortened,
+    spreads_in,
+    target_position,
+)
 
 _FLAGGED_ROWS = 3
+_MOST_IN_A_LEGEND = 10
 _TREND_BINS = 12
 _ROWS_IN_A_BIN = 25
 _RESIDUAL_AXES = {
@@ -31,6 +42,7 @@ _RESIDUAL_AXES = {
 
 def coefficients(
     fit: LinearFit,
+    data: Any = None,
     *,
     level: float = 0.95,
     most: int = 30,
@@ -40,6 +52,7 @@ def coefficients(
     """Draw the coefficients, but for the intercept, with confidence intervals if there are any.
 
     Args:
+        data: As in `path`, to draw each times its column's standard deviation.
         most: Of more than this many, those of largest t statistic, or else size, are drawn.
         target: Which target or class, if there are several.
     """
@@ -48,6 +61,8 @@ def coefficients(
     k, start = target_position(fit, target), int(has_intercept(fit))
     terms, columns = coef_columns(fit, level)
     names, values = terms[start:], {name: column[k, start:] for name, column in columns.items()}
+    spreads = spreads_in(fit, data)
+    values |= {name: values[name] * spreads for name in values.keys() & {"coef", "lower", "upper"}}
     coef = values["coef"]
     shown = np.arange(len(coef))
     if len(coef) > most:
@@ -56,7 +71,8 @@ def coefficients(
             np.argsort(-weight, kind="stable")[: min(most, np.count_nonzero(weight) or most)]
         )
 
-    label = "coefficient" + (f", with its {100 * level:g}% interval" if "lower" in values else "")
+    label = "coefficient" + " per standard deviation" * (data is not None)
+    label += f", with its {100 * level:g}% interval" if "lower" in values else ""
     label += f" ({len(shown)} of {len(coef):,})" if len(shown) < len(coef) else ""
     ax = axes_for(ax, label, "", height=1.2 + 0.28 * len(shown))
     places = np.arange(len(shown))
@@ -79,7 +95,7 @@ def residuals(
     target: Any = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """Draw a regression's residuals. The three that stand out most get their row's position.
+    """Draw a regression's weighted residuals. The three that stand out get their row's position.
 
     Args:
         X, y, sample_weight: The data that were fitted; after a formula, just the frame.
@@ -105,9 +121,18 @@ def residuals(
         across = found.leverage if kind == "leverage" else fitted
         up = np.sqrt(stress) if kind == "scale" else up
     else:
-        rows = rows_for(fit, X, {"y": y})
-        observed = fit._as_call(rows.X, rows.others.get("y"), None)[1]
+        rows = rows_for(fit, X, {"y": y, "sample_weight": sample_weight}, are_fitted=True)
+        _, observed, weights, _ = fit._as_call(
+            rows.X, rows.others.get("y"), rows.others.get("sample_weight")
+        )
+        for name, values in {"y": observed, "sample_weight": weights}.items():
+            if values is not None and len(rows.restore(values)) != len(fitted):
+                raise ValueError(f"{name} has {len(values)} rows, but X has {len(fitted)}.")
         up = own(rows.restore(observed.astype(float))) - fitted
+        if weights is not None:
+            up *= own(
+                rows.restore(np.sqrt(np.where(weights > 0, weights / weights.mean(), np.nan)))
+            )
         stress = np.abs(up)
 
     kept = np.flatnonzero(np.isfinite(up) & np.isfinite(across))
@@ -122,7 +147,8 @@ def residuals(
     if kind in ("fitted", "scale") and len(up) >= 3 * _ROWS_IN_A_BIN:
         bins = np.array_split(across.argsort(), min(len(up) // _ROWS_IN_A_BIN, _TREND_BINS))
         ax.plot(*np.array([(across[each].mean(), up[each].mean()) for each in bins]).T, color="C1")
-    for i in np.argsort(-stress[kept])[:_FLAGGED_ROWS]:
+    flagged = np.argsort(-stress[kept])[:_FLAGGED_ROWS]
+    for i in flagged[stress[kept][flagged] > 0]:
         ax.annotate(
             str(kept[i]), (across[i], up[i]), (4, 2), textcoords="offset points", fontsize="small"
         )
@@ -160,8 +186,17 @@ def projection(
         legend(ax, handles, [str(label) for label in labels])
         return ax
     style = dots(len(scores))
-    points = [ax.scatter(own[:, 0], own[:, 1], **style) for own in groups]
+    are_many = len(groups) > _MOST_IN_A_LEGEND
+    colours = [colormaps["tab20"](k % 20) if are_many else f"C{k}" for k in range(len(groups))]
+    points = [
+        ax.scatter(own[:, 0], own[:, 1], color=colour, **style)
+        for own, colour in zip(groups, colours, strict=True)
+    ]
     ax.scatter(fit.centroids[:, 0], fit.centroids[:, 1], marker="+", color="0.1", s=80)
     ax.set_aspect("equal", adjustable="datalim")
-    legend(ax, points, [str(label) for label in labels], markerscale=(30 / style["s"]) ** 0.5)
+    if not are_many:
+        legend(ax, points, [str(label) for label in labels], markerscale=(30 / style["s"]) ** 0.5)
+        return ax
+    for label, centre in zip(fit.classes, fit.centroids, strict=True):
+        ax.annotate(shortened(str(label)), (centre[0], centre[1]), fontsize="x-small", **LITERAL)
     return ax

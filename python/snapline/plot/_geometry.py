@@ -12,9 +12,12 @@ from numpy.typing import ArrayLike
 
 from snapline._arrays import as_array
 from snapline._bridge import bridge
+from snapline._calls import prepare
 from snapline._errors_in_variables import dls, tls
 from snapline._frames import own_names
 from snapline._least_squares import ols
+from snapline._missing import Missing
+from snapline._rows import Rows
 from snapline._tables import feature_names
 from snapline.plot._axes import GUIDE, axes_for, dots, legend
 
@@ -24,11 +27,18 @@ _MOST_RESIDUALS = 60
 _FLATTEST = 1e-14
 
 
+def _complete(X: ArrayLike, y: ArrayLike, missing: Missing) -> tuple[Any, Any]:
+    rows = Rows(X, {"y": y})
+    prepare(rows, None, {"missing": missing})
+    return rows.X, rows.others.get("y")
+
+
 def lines(
     x: ArrayLike,
     y: ArrayLike,
     *,
     models: Sequence[str] = ("ols", "tls", "dls"),
+    missing: Missing = "raise",
     ax: Axes | None = None,
 ) -> Axes:
     """Draw the lines of `ols`, `tls` and `dls`, with their residuals: upright, square and level.
@@ -39,6 +49,7 @@ def lines(
     chosen = [models] if isinstance(models, str) else list(models)
     if not chosen or not set(chosen) <= _LINE_MODELS.keys():
         raise ValueError(f"models must be among {list(_LINE_MODELS)}, but is {models!r:.40}.")
+    x, y = _complete(x, y, missing)
     across, up = as_array(x, "x"), as_array(y, "y")
     if across.size != len(across) or up.size != len(up):
         raise ValueError("x and y must each be one column.")
@@ -71,13 +82,20 @@ def lines(
 
 
 def contours(
-    X: ArrayLike, y: ArrayLike, *, alpha: float, q: float = 1.0, ax: Axes | None = None
+    X: ArrayLike,
+    y: ArrayLike,
+    *,
+    alpha: float,
+    q: float = 1.0,
+    missing: Missing = "raise",
+    ax: Axes | None = None,
 ) -> Axes:
     """Draw, for two columns, the contours of the RSS and the Lq ball that touches one at the fit.
 
     Args:
         alpha, q: The penalty, as in `bridge`.
     """
+    X, y = _complete(X, y, missing)
     columns = as_array(X, "X")
     if columns.shape[1:] != (2,) or as_array(y, "y").ndim != 1:
         raise ValueError(f"X must have two columns and y one, but X has shape {columns.shape}.")
@@ -114,7 +132,9 @@ def contours(
     marks = [
         ax.plot(*own.coef, marker, color="0.1")[0] for own, marker in [(free, "+"), (fit, "o")]
     ]
-    ax.set_aspect("equal")
+    # That shows the ball's true shape, but very unequal units would flatten the plot.
+    if 0.2 * ax.dataLim.width < ax.dataLim.height < 5 * ax.dataLim.width:
+        ax.set_aspect("equal")
     legend(
         ax,
         [rings[0], region, *marks],

@@ -10,7 +10,15 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import MaxNLocator
 
 from snapline._tables import feature_names
-from snapline.plot._axes import GUIDE, alpha_axis, axes_for, legend, require, target_position
+from snapline.plot._axes import (
+    GUIDE,
+    alpha_axis,
+    axes_for,
+    legend,
+    require,
+    spreads_in,
+    target_position,
+)
 
 _CRITERIA = {
     "aic": "AIC",
@@ -21,23 +29,28 @@ _CRITERIA = {
 }
 
 
-def path(fit: Any, *, named: int = 10, target: Any = None, ax: Axes | None = None) -> Axes:
+def path(
+    fit: Any, data: Any = None, *, named: int = 10, target: Any = None, ax: Axes | None = None
+) -> Axes:
     """Draw each coefficient against alpha, for a path or a cross-validated fit.
 
     Args:
-        named: How many get a colour and a name: those that are largest over the whole path.
+        data: The X or the frame that was fitted. Each coefficient is then drawn times its column's
+            standard deviation, so that columns in different units can be compared.
+        named: How many get a colour and a name: the first to enter, and of those the largest.
         target: Which target or class, if there are several.
     """
     fits = getattr(fit, "path", fit)
     require(fits, "alphas", "a path or a cross-validation")
     k = target_position(fits[0], target)
     coefs = fits.coefs if fits.coefs.ndim == 2 else fits.coefs[:, k]
+    coefs = coefs * spreads_in(fits, data)
     sizes = np.abs(coefs).sum(axis=0)
-    order = np.argsort(-sizes, kind="stable")[: np.count_nonzero(sizes)]
+    order = np.lexsort((-sizes, (coefs != 0).argmax(axis=0), sizes == 0))[: np.count_nonzero(sizes)]
     # In the order in which they meet the axis, so that the legend reads like the curves.
     chosen = sorted(order[:named], key=lambda j: -coefs[-1, j])
 
-    ax = axes_for(ax, "alpha", "coefficient")
+    ax = axes_for(ax, "alpha", "coefficient" + " per standard deviation" * (data is not None))
     alpha_axis(ax, fits.alphas)
     others = [np.column_stack([fits.alphas, coefs[:, j]]) for j in order[named:]]
     ax.add_collection(LineCollection(others, colors="0.8", linewidths=0.8))

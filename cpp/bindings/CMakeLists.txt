@@ -16,6 +16,7 @@ set(flags_avx2 -march=x86-64-v3)
 set(flags_avx512 -march=x86-64-v4)
 
 set(sources
+    batch.cpp
     bayesian_ridge.cpp
     best_subset.cpp
     bridge.cpp
@@ -27,6 +28,7 @@ set(sources
     least_squares.cpp
     logistic.cpp
     module.cpp
+    moments.cpp
     paths.cpp
     pca.cpp
     ridge.cpp

@@ -137,7 +137,10 @@ Predictors predictors_of(py::handle x) {
 }
 
 Call::Call(const py::tuple& arguments)
-    : data{predictors_of(arguments[0]), view_of(arguments[1]), optional_view(arguments[2])},
+    : data(py::isinstance<py::dict>(arguments[0])
+               ? reduced_data(arguments[0])
+               : Data{predictors_of(arguments[0]), view_of(arguments[1]),
+                      optional_view(arguments[2])}),
       execution(interruptible(arguments[3].cast<int>())),
       single_target(is_flat(arguments[1])),
       is_complex(is_complex_array(arguments[1])) {}

@@ -34,7 +34,11 @@ std::optional<MatrixView> optional_view(py::handle values);
 /// indices, values).
 Predictors predictors_of(py::handle x);
 
-/// The arguments that every model takes first: (X, y, sample_weight or None, threads).
+/// From a dictionary of `parts`, which are stored moments; whether they `are_classes`; and `ask`.
+Data reduced_data(py::handle reduced);
+
+/// The arguments that every model takes first: (X, y, sample_weight or None, threads). If X is such
+/// a dictionary, y only shows how many dimensions it had.
 struct Call {
   explicit Call(const py::tuple& arguments);
 
@@ -159,6 +163,8 @@ void bind_bayesian_ridge(py::module_& module);
 void bind_pca(py::module_& module);
 void bind_lda(py::module_& module);
 void bind_logistic(py::module_& module);
+void bind_moments(py::module_& module);
+void bind_batch(py::module_& module);
 void bind_paths(py::module_& module);
 void bind_elastic_net(py::module_& module);
 void bind_bridge(py::module_& module);

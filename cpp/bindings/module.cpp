@@ -62,6 +62,8 @@ PYBIND11_MODULE(SNAPLINE_MODULE, module) {
   bindings::bind_pca(module);
   bindings::bind_lda(module);
   bindings::bind_logistic(module);
+  bindings::bind_moments(module);
+  bindings::bind_batch(module);
   bindings::bind_paths(module);
   bindings::bind_elastic_net(module);
   bindings::bind_bridge(module);

@@ -1,6 +1,6 @@
 #include "snapline/pca.h"
 
-#include "convert.h"
+#include "stored.h"
 
 namespace snapline::bindings {
 namespace {
@@ -18,7 +18,9 @@ PcaFit load_pca(const py::dict& fields) {
 void bind_pca(py::module_& module) {
   module.def("pca", [](py::handle x, py::handle weights, py::handle n_components,
                        py::handle standardize, int threads) {
-    const Predictors rows = predictors_of(x);
+    std::optional<Moments> moments;
+    if (py::isinstance<py::dict>(x)) moments.emplace(load<MomentsState>(py::list(x["parts"])[0]));
+    const Predictors rows = moments ? Predictors() : predictors_of(x);
     PcaOptions options;
     options.sample_weight = optional_view(weights);
     options.standardize = to_flag(standardize, "standardize");
@@ -29,7 +31,10 @@ void bind_pca(py::module_& module) {
     } else if (!n_components.is_none()) {
       options.variance_share = to_number(n_components, "n_components");
     }
-    PcaFit fit = released([&] { return pca(rows, options, interruptible(threads)); });
+    PcaFit fit = released([&] {
+      return moments ? pca(*moments, options, interruptible(threads))
+                     : pca(rows, options, interruptible(threads));
+    });
     return Fields()
         .add("components", py::object(frozen(to_array(std::move(fit.components))).attr("T")))
         .add_array("explained_variance", fit.explained_variance)

@@ -7,6 +7,7 @@
 
 #include "convert.h"
 #include "snapline/bayesian_ridge.h"
+#include "snapline/moments.h"
 #include "snapline/online_logistic.h"
 #include "snapline/ridge.h"
 
@@ -70,6 +71,33 @@ void visit_members(OnlineState& kept, const Visit& visit) {
   visit("curvature", kept.curvature);
   visit("unevenness", kept.unevenness);
   visit("loss", kept.loss);
+}
+
+template <typename Visit>
+void visit_members(MomentsState& kept, const Visit& visit) {
+  visit("predictors", kept.predictors);
+  visit("samples", kept.samples);
+  visit("chunks", kept.chunks);
+  visit("weight_sum", kept.weight_sum);
+  visit("log_weight_sum", kept.log_weight_sum);
+  visit("least_weight", kept.least_weight);
+  visit("greatest_weight", kept.greatest_weight);
+  visit("means", kept.means);
+  visit("factor", kept.factor);
+  visit("rounding", kept.rounding);
+}
+
+template <typename Visit>
+void visit_members(LogisticQuestion& kept, const Visit& visit) {
+  visit("is_of_separation", kept.is_of_separation);
+  visit("with_curvature", kept.with_curvature);
+  visit("has_intercept", kept.has_intercept);
+  visit("positive", kept.positive);
+  visit("class_weight", kept.class_weight);
+  visit("scale", kept.scale);
+  visit("shift", kept.shift);
+  visit("map", kept.map);
+  visit("coef", kept.coef);
 }
 
 /// Moves a member into a Python value, or returns a null object if it is empty or zero.

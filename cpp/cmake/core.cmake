@@ -17,6 +17,7 @@ function(snapline_add_core target)
       data/column_view.cpp
       data/dense_regression.cpp
       data/design.cpp
+      data/lane_rows.cpp
       data/logistic_moments.cpp
       data/measure.cpp
       data/moments.cpp
@@ -44,6 +45,7 @@ function(snapline_add_core target)
       kernels/products.cpp
       kernels/survey.cpp
       kernels/team.cpp
+      models/accumulate.cpp
       models/alpha_grid.cpp
       models/bayesian_ridge.cpp
       models/best_subset.cpp
@@ -59,6 +61,7 @@ function(snapline_add_core target)
       models/errors_in_variables.cpp
       models/folds.cpp
       models/gradient.cpp
+      models/grouped.cpp
       models/inference.cpp
       models/information.cpp
       models/l1_fit.cpp
@@ -81,7 +84,9 @@ function(snapline_add_core target)
       models/ridge_cv.cpp
       models/ridge_path.cpp
       models/robust.cpp
+      models/rolling.cpp
       models/scores.cpp
+      models/stream.cpp
       models/subset_choice.cpp
       models/test_error.cpp
       models/tikhonov.cpp
@@ -104,6 +109,8 @@ function(snapline_add_core target)
       solvers/errors_in_variables.cpp
       solvers/exact_solver.cpp
       solvers/gradient_descent.cpp
+      solvers/lane_factor.cpp
+      solvers/lane_solver.cpp
       solvers/least_squares_gram.cpp
       solvers/least_squares_iterative.cpp
       solvers/least_squares_qr.cpp
@@ -114,6 +121,7 @@ function(snapline_add_core target)
       solvers/pivoted_qr.cpp
       solvers/power_penalty.cpp
       solvers/product_solver.cpp
+      solvers/questions.cpp
       solvers/refinement.cpp
       solvers/row_likelihood.cpp
       solvers/separation.cpp

@@ -3,6 +3,7 @@
 from importlib import import_module as _import_module
 from types import ModuleType as _ModuleType
 
+from snapline._batch import GroupedFit, RollingFit, grouped_ols, rolling_ols
 from snapline._bayesian_ridge import BayesianRidgeFit, bayesian_ridge
 from snapline._best_subset import BestSubsetFit, best_subset
 from snapline._bridge import BridgeFit, bridge
@@ -24,6 +25,7 @@ from snapline._lda import LdaFit, lda
 from snapline._least_squares import Diagnostics, OlsFit, ols
 from snapline._logistic import LogisticFit, logistic
 from snapline._logistic_path import LogisticCvFit, LogisticPath, logistic_cv, logistic_path
+from snapline._moments import Moments
 from snapline._online import OnlineLogistic
 from snapline._paths import ElasticNetPath, elastic_net_path, lasso_path
 from snapline._pca import PcaFit, pca
@@ -46,12 +48,14 @@ __all__ = [
     "ElasticNetFit",
     "ElasticNetPath",
     "GridWarning",
+    "GroupedFit",
     "InferenceWarning",
     "LdaFit",
     "LinearFit",
     "LogisticCvFit",
     "LogisticFit",
     "LogisticPath",
+    "Moments",
     "NoSolutionError",
     "NotAvailableError",
     "OlsFit",
@@ -61,6 +65,7 @@ __all__ = [
     "RidgeCvFit",
     "RidgeFit",
     "RidgePath",
+    "RollingFit",
     "Summary",
     "TlsFit",
     "bayesian_ridge",
@@ -72,6 +77,7 @@ __all__ = [
     "elastic_net_cv",
     "elastic_net_path",
     "get_num_threads",
+    "grouped_ols",
     "lasso",
     "lasso_cv",
     "lasso_path",
@@ -84,6 +90,7 @@ __all__ = [
     "ridge",
     "ridge_cv",
     "ridge_path",
+    "rolling_ols",
     "set_num_threads",
     "show_config",
     "soft_threshold",

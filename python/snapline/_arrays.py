@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from snapline._errors import DROP_OR_FILL, NotNumbersError, bad_value
 from snapline._frames import Frame, as_frame, as_series, narwhals
+from snapline._reduced import is_dask
 
 _READ_IN_PLACE = frozenset(np.dtype(code) for code in "?bhilqBHILQefd")
 # Shorter columns are copied sooner than their library hands them over one by one.
@@ -41,11 +42,17 @@ def as_number_or_vector(values: Any, name: str) -> Any:
     return as_vector(values, name)
 
 
-def as_array(values: ArrayLike | Frame, name: str, may_be_complex: bool = False) -> NDArray[Any]:
+def as_array(
+    values: ArrayLike | Frame | None, name: str, may_be_complex: bool = False
+) -> NDArray[Any]:
     """Return one or two dimensions of real numbers, without a copy if they are that already."""
     if type(values) is np.ndarray and values.dtype in _READ_IN_PLACE and 0 < values.ndim < 3:
         return values
 
+    if values is None:
+        raise TypeError(f"{name} must be given.")
+    if is_dask(values):
+        raise TypeError(f"{name} is a Dask collection, which is not taken here. Compute it first.")
     if frame := as_frame(values, name):
         columns = as_columns(frame, name, may_be_complex)
         return np.array(columns).T if isinstance(columns, list) else columns

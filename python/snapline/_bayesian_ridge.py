@@ -68,7 +68,7 @@ class BayesianRidgeFit(LinearFit, shown=("noise_variance", "prior_variance")):
 @model
 def bayesian_ridge(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     noise_variance: float | None = None,
     prior_variance: float | None = None,
@@ -84,7 +84,7 @@ def bayesian_ridge(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
-            Or a data frame; or a formula, and then y is the frame.
+            Or a data frame, Dask data or `Moments`; or a formula, and then y is the frame.
         y: The target, (n,).
         noise_variance: That of a row of weight 1.
         prior_variance: That of each coefficient.

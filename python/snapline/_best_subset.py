@@ -40,7 +40,7 @@ class BestSubsetFit(LinearFit, shown=("support", "proven")):
 @model
 def best_subset(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     size: int | None = None,
     max_size: int | None = None,
@@ -60,7 +60,7 @@ def best_subset(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
-            Or a data frame; or a formula, and then y is the frame.
+            Or a data frame, Dask data or `Moments`; or a formula, and then y is the frame.
         y: The target, (n,).
         size: How many columns to choose.
         max_size: The largest size to search. By default it is p if there are more rows than

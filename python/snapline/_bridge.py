@@ -29,7 +29,7 @@ class BridgeFit(LinearFit, shown=("alpha", "q", "is_global", "converged")):
 @model
 def bridge(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     alpha: float = 1.0,
     q: float = 1.0,
@@ -49,7 +49,7 @@ def bridge(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
-            Or a data frame; or a formula, and then y is the frame.
+            Or a data frame, Dask data or `Moments`; or a formula, and then y is the frame.
         y: The target, (n,), or several, (n, k), each fitted on its own.
         alpha: The weight of the penalty; 0 gives `ols`.
         q: The power, above 0. At 1 and below, coefficients can be exactly zero.

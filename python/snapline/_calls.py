@@ -6,38 +6,55 @@ That is formulas, missing values, names and progress. A model's body sees none o
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping
-from functools import wraps
-from typing import TYPE_CHECKING, Any, TypeVar, cast
+from functools import partial, wraps
+from math import prod
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypeVar, cast
 
-from numpy import atleast_1d, ndarray
+from numpy import atleast_1d, empty, integer, ndarray, ndim
 
 from snapline._folds import without_rows
 from snapline._frames import Frame, as_frame, in_fitted_order, own_names
 from snapline._progress import is_watched, showing
-from snapline._rows import ROW_ARGUMENTS, Rows
+from snapline._reduced import Reduced, Reducible, holds_moments, is_dask
+from snapline._rows import ROW_ARGUMENTS, Rows, unstacked
 
 if TYPE_CHECKING:
     from snapline._result import Result
 
 Function = TypeVar("Function", bound=Callable[..., Any])
+Kind: TypeAlias = Literal["regression", "classifier", "batch"]
 
 FITTING_ADVICE = 'Pass missing="drop" to skip such rows.'
 _PREDICTING_ADVICE = 'Fill it in, or fit with missing="drop", which predicts NaN for such rows.'
 
 
 def model(function: Function) -> Function:
-    """Make a model's function serve the options ``missing`` and ``progress`` that it declares."""
+    """Make a squared-loss model take all kinds of X, and serve its ``missing`` and ``progress``."""
+    return _wrapped(function, "regression")
+
+
+def classifier(function: Function) -> Function:
+    """The same for one whose y is labels."""
+    return _wrapped(function, "classifier")
+
+
+def batch_model(function: Function) -> Function:
+    """The same for one that makes many fits, in which a dropped row keeps its place."""
+    return _wrapped(function, "batch")
+
+
+def _wrapped(function: Function, kind: Kind) -> Function:
     defaults: dict[str, Any] = function.__kwdefaults__ or {}
-    may_show_progress = defaults.get("progress", False) is None
+    may_need_more = kind == "batch" or defaults.get("progress", False) is None
 
     @wraps(function)
     def fit(X: Any, *given: Any, **options: Any) -> Any:
         if (
             type(X) is not ndarray
             or (options and ("missing" in options or "progress" in options))
-            or (may_show_progress and is_watched())
+            or (may_need_more and (kind == "batch" or is_watched()))
         ):
-            return _fit(function, X, given, options)
+            return _fit(function, kind, X, given, options)
         try:
             # Unpacking the arguments would show in a small fit.
             if not options and len(given) == 1:
@@ -64,7 +81,11 @@ def _bound(
 
 
 def _fit(
-    function: Callable[..., Any], X: Any, given: tuple[Any, ...], options: dict[str, Any]
+    function: Callable[..., Any],
+    kind: Kind,
+    X: Any,
+    given: tuple[Any, ...],
+    options: dict[str, Any],
 ) -> Any:
     name, defaults = function.__name__, function.__kwdefaults__ or {}
     text = X if isinstance(X, str) else None
@@ -77,13 +98,23 @@ def _fit(
         X = as_table(X, f"a formula, as in {name}({text!r:.40}, frame)")
         options = {"y": None} | options if "y" in function.__code__.co_varnames[:2] else options
     arguments = _bound(function, given, options)
+    if holds_moments(X) or is_dask(X):
+        X = _reduce(function, kind, X, arguments)
+    elif "groups" in defaults and kind == "batch" and _is_stacked(X):
+        X = unstacked(X, arguments)
     rows = Rows(X, arguments)
     try:
-        origin = prepare(rows, text, arguments)
+        origin = X.origin if isinstance(X, Reduced) else prepare(rows, text, arguments)
         if "fit_intercept" in defaults and text is not None:
             arguments["fit_intercept"] = origin["coding"]["has_intercept"]
         if rows.kept is not None and "cv" in arguments:
             arguments["cv"] = without_rows(arguments["cv"], rows.kept, X, arguments.get("y"))
+        if kind == "batch":
+            groups = arguments.get("groups")
+            rows.reopen(
+                None if text else X,
+                X.column(groups) if text and isinstance(groups, str) else groups,
+            )
         with showing(name, options.get("progress", defaults.get("progress", False))):
             result = function(rows.X, **arguments | rows.others)
     except ValueError as error:
@@ -93,7 +124,55 @@ def _fit(
     return result._with_origin(origin)
 
 
+def _is_stacked(X: Any) -> bool:
+    return (ndim(X[0]) + 1 if isinstance(X, list | tuple) and X else getattr(X, "ndim", 0)) == 3
+
+
+def _reduce(function: Callable[..., Any], kind: Kind, X: Any, arguments: dict[str, Any]) -> Reduced:
+    """Turn moments or Dask data into what a model's body takes, and suit its arguments to that."""
+    name, default_cv = function.__name__, (function.__kwdefaults__ or {}).get("cv")
+    source = "Dask data" if is_dask(X) else "moments"
+    if kind == "batch" or (
+        kind == "classifier" and (not is_dask(X) or "alphas" in function.__code__.co_varnames)
+    ):
+        raise ValueError(f"{name} needs the rows in memory, not {source}.")
+    for option in ROW_ARGUMENTS[2 if is_dask(X) else 0 :]:
+        if arguments.get(option) is not None:
+            raise ValueError(f"{option} needs the rows in memory, not {source}.")
+    if arguments.get("cov", "classical") != "classical":
+        raise ValueError(f"cov={arguments['cov']!r:.20} needs the rows in memory, not {source}.")
+
+    parts = len(X) if isinstance(X, list | tuple) else 1
+    cv = arguments.get("cv", parts if parts > 1 else "gcv" if default_cv == "loo" else default_cv)
+    if default_cv is not None:
+        is_count = isinstance(cv, int | integer) and cv >= 2 and (parts == 1 or cv == parts)
+        if not is_count and not isinstance(cv, str):
+            raise ValueError(
+                f"cv must be a count of folds on {source}, from 2, and one for each of a list."
+            )
+        arguments["cv"] = cv
+    if is_dask(X):
+        from snapline._dask import reduce_partitions
+
+        if arguments.get("y") is None and "y" in function.__code__.co_varnames[:2]:
+            raise TypeError("y must be given.")
+        reduced = reduce_partitions(
+            X, arguments, None if isinstance(cv, str) else cv, kind == "classifier"
+        )
+    else:
+        first = X if isinstance(X, Reducible) else X[0]
+        reduced = first._reduced(sum(X) if parts > 1 and default_cv is None else X)
+    arguments.pop("sample_weight", None)
+    if "y" in function.__code__.co_varnames[:2]:
+        if reduced.y is None:
+            raise ValueError(f"These moments have no y, so they serve pca, but not {name}.")
+        arguments["y"] = reduced.y
+    return reduced
+
+
 def as_table(data: Any, user: str) -> Frame:
+    if is_dask(data):
+        raise ValueError("A formula needs the rows in memory, not Dask data.")
     from snapline._formula import table_of  # This also names the extra, if that is missing.
 
     frame = as_frame(table_of(data) if isinstance(data, Mapping) else data, "The data")
@@ -162,7 +241,7 @@ def rows_for(fit: Result, X: Any, arguments: dict[str, Any], are_fitted: bool = 
     also = fit.dropped_rows if are_fitted else None
     if fit.coding is not None:
         X = as_table(X, "a fit that has a formula")
-        implied = {"offset", "sample_weight"} if are_fitted else {"offset"}
+        implied = {"offset", "groups", *["sample_weight"] * are_fitted}
         for name in implied & fit.coding["named"].keys() & arguments.keys():
             if arguments[name] is None:
                 arguments = arguments | {name: fit.coding["named"][name]}
@@ -193,6 +272,11 @@ def rows_for(fit: Result, X: Any, arguments: dict[str, Any], are_fitted: bool = 
 
 
 def _answer(method: Callable[..., Any], fit: Result, X: Any, arguments: dict[str, Any]) -> Any:
+    if is_dask(X) and arguments.keys().isdisjoint(ROW_ARGUMENTS) and not fit.formula:
+        from snapline._dask import on_each_partition
+
+        example = empty((0, len(fit.feature_names) if fit.feature_names else prod(X.shape[1:])))
+        return on_each_partition(partial(getattr(fit, method.__name__), **arguments), X, example)
     code = method.__code__
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     arguments = {name: None for name in parameters if name in ROW_ARGUMENTS} | arguments

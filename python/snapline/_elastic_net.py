@@ -65,7 +65,7 @@ def as_start(init: ArrayLike | None, X: Matrix) -> NDArray[Any] | None:
 @model
 def elastic_net(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     alpha: float = 1.0,
     l1_ratio: float = 0.5,
@@ -87,7 +87,7 @@ def elastic_net(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
-            Or a data frame; or a formula, and then y is the frame.
+            Or a data frame, Dask data or `Moments`; or a formula, and then y is the frame.
         y: The target, (n,), or several, (n, k), each fitted on its own.
         alpha: The weight of the penalty; 0 gives `ols`.
         l1_ratio: The share of the penalty that is L1, from 0 (ridge) to 1 (the lasso).
@@ -113,7 +113,7 @@ def elastic_net(
 @model
 def lasso(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     alpha: float | None = None,
     bound: float | None = None,

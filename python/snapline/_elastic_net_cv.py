@@ -34,7 +34,7 @@ class ElasticNetCvFit(ElasticNetFit, Curves, shown=("alpha", "l1_ratio", "conver
 @model
 def elastic_net_cv(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     l1_ratio: float | ArrayLike = 0.5,
     alphas: int | ArrayLike = native.ALPHAS,
@@ -77,7 +77,7 @@ def elastic_net_cv(
 @model
 def lasso_cv(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     alphas: int | ArrayLike = native.ALPHAS,
     eps: float = native.EPS,
@@ -105,7 +105,7 @@ def lasso_cv(
 
 def _validate(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None,
     sample_weight: ArrayLike | None,
     settings: L1Settings,
     l1_ratio: float | ArrayLike,

@@ -93,7 +93,7 @@ def _as_scales(noise_scale: Any, X: Matrix) -> NDArray[Any]:
 @model
 def tls(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     exact_columns: Columns = (),
     noise_scale: ArrayLike | None = None,
@@ -109,7 +109,7 @@ def tls(
 
     Args:
         X: The predictors, (n, p), dense or sparse, real or complex. A 1-D X is one column.
-            Or a data frame; or a formula, and then y is the frame.
+            Or a data frame, Dask data or `Moments`; or a formula, and then y is the frame.
         y: The target, (n,).
         exact_columns: The positions or names of columns of X that have no errors.
         noise_scale: The standard deviation of the errors in each column of X and then in y, up to
@@ -133,7 +133,7 @@ def tls(
 @model
 def dls(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     exact_columns: Columns = (),
     fit_intercept: bool = True,
@@ -152,7 +152,7 @@ def dls(
 
     Args:
         X: The predictors, (n, p), dense or sparse, real or complex. A 1-D X is one column.
-            Or a data frame; or a formula, and then y is the frame.
+            Or a data frame, Dask data or `Moments`; or a formula, and then y is the frame.
         y: The target, (n,), which is taken as exact.
         exact_columns: The positions or names of columns of X that have no errors.
         fit_intercept: Whether to fit an intercept, whose column takes no correction.

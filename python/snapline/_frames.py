@@ -12,6 +12,8 @@ from typing import Any, TypeAlias, cast
 import numpy as np
 from numpy.typing import NDArray
 
+from snapline._reduced import Reduced
+
 Columns: TypeAlias = int | str | Iterable[int | str]
 
 _TABLES = {
@@ -138,6 +140,8 @@ def _is_arrow(values: object, kind: str) -> bool:
 
 
 def column_names(values: object) -> tuple[str, ...] | None:
+    if type(values) is Reduced:
+        return values.origin.get("feature_names")
     frame = as_frame(values)
     return None if frame is None else frame.names
 
@@ -146,6 +150,8 @@ def own_names(values: Any, argument: str = "X") -> tuple[str, ...] | None:
     """Return the names of a table's columns, or that of a series."""
     if frame := as_frame(values, argument):
         return frame.names
+    if type(values) is Reduced:
+        return column_names(values)
     name = values.name if hasattr(type(values), "name") else None
     return (name,) if name and isinstance(name, str) else None
 

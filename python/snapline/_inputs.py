@@ -5,6 +5,7 @@ Only types and dimensions are checked here. Values and sizes are checked in C++.
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, Protocol, TypeAlias
 
 import numpy as np
@@ -14,6 +15,7 @@ from numpy.typing import ArrayLike, NDArray
 from snapline._arrays import as_array, as_columns, is_sparse
 from snapline._config import get_num_threads
 from snapline._frames import Frame, as_frame, require_aligned
+from snapline._reduced import Reduced, Reducible
 
 if TYPE_CHECKING:
     from snapline._snapline_baseline import Call, Predictors
@@ -25,13 +27,13 @@ class SparseMatrix(Protocol):
     def tocsc(self) -> Any: ...
 
 
-Matrix: TypeAlias = ArrayLike | SparseMatrix
+Matrix: TypeAlias = ArrayLike | SparseMatrix | Reducible | Sequence[Reducible]
 
 _FLOAT64 = np.dtype(np.float64)
 
 
 def as_call(
-    X: Matrix, y: ArrayLike, sample_weight: ArrayLike | None, may_be_complex: bool = False
+    X: Matrix, y: Any, sample_weight: ArrayLike | None, may_be_complex: bool = False
 ) -> Call:
     """Return the arguments that every model of the extension takes first."""
     weights = None if sample_weight is None else as_array(sample_weight, "sample_weight")
@@ -70,13 +72,18 @@ def as_complex(values: Any, name: str) -> NDArray[Any]:
     return np.ascontiguousarray(array, np.complex64 if is_single else np.complex128)
 
 
+def count_rows(rows: Predictors) -> int:
+    if isinstance(rows, tuple):
+        return int(rows[0])
+    return len(rows[0] if isinstance(rows, list) else rows)
+
+
 def as_new_weights(
     sample_weight: ArrayLike | None, X: object, rows: Predictors
 ) -> NDArray[Any] | None:
     """Return the weights of rows that are to be predicted, which may be one number for all."""
     if isinstance(sample_weight, int | float | np.number):
-        count = len(rows) if isinstance(rows, np.ndarray) else rows[0]
-        return np.full(count if isinstance(count, int) else len(count), sample_weight, float)
+        return np.full(count_rows(rows), sample_weight, float)
     return as_weights(sample_weight, X)
 
 
@@ -101,6 +108,8 @@ def as_predictors(X: Matrix) -> Predictors:
     matrix: Any = X
     if type(X) is np.ndarray:
         return as_array(X, "X")
+    if type(matrix) is Reduced:
+        return {"parts": matrix.parts, "are_classes": matrix.are_classes, "ask": matrix.ask}
     if frame := as_frame(X):
         if not _is_sparse_frame(frame):
             return as_columns(frame, "X")

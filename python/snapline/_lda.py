@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from numpy.typing import ArrayLike, NDArray
 
-from snapline._calls import by_row, model
+from snapline._calls import by_row, classifier
 from snapline._config import get_num_threads
 from snapline._extension import native
 from snapline._frames import require_aligned
@@ -97,7 +97,7 @@ class LdaFit(Result):
         return method(vars(self), self._new_rows(X, len(self.centre)), get_num_threads())
 
 
-@model
+@classifier
 def lda(
     X: Matrix,
     y: ArrayLike,
@@ -115,7 +115,7 @@ def lda(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
-            Or a data frame; or a formula, and then y is the frame.
+            Or a data frame or Dask data; or a formula, and then y is the frame.
         y: A label of any type for each row.
         priors: One for each class, in sorted order, or a dict or series by label. By default, the
             classes' shares of the weight.

@@ -147,7 +147,7 @@ class OlsFit(InferredFit, shown=("rank",)):
 @model
 def ols(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     cov: Literal["classical", "HC0", "HC1", "HC2", "HC3", "HAC", "cluster"] = "classical",
     lags: int | None = None,
@@ -169,7 +169,7 @@ def ols(
 
     Args:
         X: The predictors, (n, p), dense or sparse, real or complex. A 1-D X is one column.
-            Or a data frame; or a formula, and then y is the frame.
+            Or a data frame, Dask data or `Moments`; or a formula, and then y is the frame.
         y: The target, (n,), or several, (n, k).
         cov: What the standard errors allow for. "HC0" to "HC3": unequal variances, with growing
             small-sample corrections. "HAC": correlation between nearby rows too.

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from snapline._calls import by_row, model
+from snapline._calls import by_row, classifier
 from snapline._config import get_num_threads
 from snapline._elastic_net import as_penalty_factor
 from snapline._errors import NotAvailableError
@@ -205,7 +205,7 @@ def as_problem(
     return classes, as_call(X, numbers, sample_weight), settings
 
 
-@model
+@classifier
 def logistic(
     X: Matrix,
     y: ArrayLike,
@@ -231,7 +231,7 @@ def logistic(
 
     Args:
         X: The predictors, (n, p), dense or sparse, of any real dtype. A 1-D X is one column.
-            Or a data frame; or a formula, and then y is the frame.
+            Or a data frame or Dask data; or a formula, and then y is the frame.
         y: A label of any type for each row.
         alpha: The weight of the penalty. It is 1 / (C n) for scikit-learn's C.
         l1_ratio: The share of the penalty that is L1, from 0 (ridge) to 1 (the lasso).

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from snapline._arrays import as_number_or_vector
-from snapline._calls import model
+from snapline._calls import classifier
 from snapline._extension import native
 from snapline._folds import CrossValidation, Rule, as_folds, is_one_standard_error
 from snapline._inputs import Matrix
@@ -73,7 +73,7 @@ class LogisticCvFit(LogisticFit, Curves, shown=("classes", "alpha", "l1_ratio", 
     path: LogisticPath
 
 
-@model
+@classifier
 def logistic_path(
     X: Matrix,
     y: ArrayLike,
@@ -108,7 +108,7 @@ def logistic_path(
     return LogisticPath._from_native((fields | {"classes": classes}, raised), X)
 
 
-@model
+@classifier
 def logistic_cv(
     X: Matrix,
     y: ArrayLike,

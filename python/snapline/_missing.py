@@ -74,7 +74,7 @@ def with_gaps(values: NDArray[Any], positions: NDArray[np.intp], rows: int) -> N
     is_number = values.dtype.kind in "fc" or (
         values.dtype.kind in "iu" and not (np.abs(values) > 2**53).any()
     )
-    dtype = np.result_type(values.dtype, np.float64) if is_number else object
+    dtype = values.dtype if values.dtype.kind in "fc" else float if is_number else object
     whole = np.full((rows, *values.shape[1:]), np.nan if is_number else None, dtype)
     whole[positions] = values
     return whole

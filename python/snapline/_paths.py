@@ -125,7 +125,7 @@ class ElasticNetPath(SparsePath[ElasticNetFit]):
 @model
 def elastic_net_path(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     l1_ratio: float = 0.5,
     alphas: int | ArrayLike = native.ALPHAS,
@@ -161,7 +161,7 @@ def elastic_net_path(
 @model
 def lasso_path(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     alphas: int | ArrayLike = native.ALPHAS,
     eps: float = native.EPS,

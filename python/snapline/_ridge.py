@@ -71,7 +71,7 @@ class RidgeFit(LinearFit, shown=("alpha",)):
 @model
 def ridge(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     alpha: float | None = None,
     df: float | None = None,
@@ -89,7 +89,7 @@ def ridge(
 
     Args:
         X: The predictors, (n, p), dense or sparse, real or complex. A 1-D X is one column.
-            Or a data frame; or a formula, and then y is the frame.
+            Or a data frame, Dask data or `Moments`; or a formula, and then y is the frame.
         y: The target, (n,), or several, (n, k).
         alpha: The weight of the penalty; 0 gives `ols`. It is 1 if neither it nor ``df`` is given.
         df: The effective degrees of freedom to leave, up to the rank of X. The result has the
@@ -118,7 +118,7 @@ def ridge(
 @model
 def tikhonov(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     L: Matrix,
     alpha: float | Literal["gcv"] = 1.0,

@@ -79,7 +79,7 @@ class RidgeCvFit(RidgeFit, shown=("alpha",)):
 @model
 def ridge_path(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     alphas: int | ArrayLike = native.ALPHAS,
     eps: float = native.EPS,
@@ -106,7 +106,7 @@ def ridge_path(
 @model
 def ridge_cv(
     X: Matrix,
-    y: ArrayLike,
+    y: ArrayLike | None = None,
     *,
     alphas: int | ArrayLike = native.ALPHAS,
     eps: float = native.EPS,
@@ -128,6 +128,7 @@ def ridge_cv(
     Args:
         cv: "loo" for exact leave-one-out, or "gcv" for generalised cross-validation; with
             ``standardize``, both keep the deviations of all rows. Or folds, as in `elastic_net_cv`.
+            On `Moments` or Dask data, which have no single rows, the default is "gcv".
         rule, random_state, groups: As in `elastic_net_cv`.
     """
     if isinstance(cv, str) and cv not in ("loo", "gcv"):

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
+from snapline._arrays import as_array, as_vector
 from snapline._errors import DROP_OR_FILL, NoSolutionError, NotNumbersError, bad_value
 from snapline._frames import Frame, as_frame, own_names, require_aligned
 from snapline._messages import formula_for, quoted, with_names
@@ -23,6 +24,28 @@ if TYPE_CHECKING:
     from snapline._formula import Formula
 
 ROW_ARGUMENTS = ("y", "sample_weight", "cluster", "groups", "offset")
+
+
+class GroupNumbers(np.ndarray[Any, Any]):
+    """Labels that are known to count from 0, without a break."""
+
+
+def unstacked(X: Any, arguments: dict[str, Any]) -> Any:
+    """Return an X of (groups, rows, columns) as rows, and change the other arguments to suit."""
+    X = np.asanyarray(X)
+    if arguments.get("groups") is not None:
+        raise ValueError(
+            "X has three dimensions, so its first is that of the groups. Leave groups out."
+        )
+    for name in ("y", "sample_weight"):
+        if arguments.get(name) is None:
+            continue
+        values = np.asanyarray(arguments[name])
+        if values.shape != X.shape[:2]:
+            raise ValueError(f"{name} must have shape {X.shape[:2]}, but has {values.shape}.")
+        arguments[name] = values.reshape(-1)
+    arguments["groups"] = np.arange(len(X), dtype=np.int32).repeat(X.shape[1]).view(GroupNumbers)
+    return X.reshape(X.shape[0] * X.shape[1], X.shape[2])
 
 
 class Rows:
@@ -119,6 +142,28 @@ class Rows:
             self.X = table.filter(~gaps)
         if is_learning:
             formula.warn_of_lost_terms()
+
+    def reopen(self, X: Any, groups: Any) -> None:
+        """Put the dropped rows back in their places, without weight.
+
+        Args:
+            X, groups: As they were given. X is None if that is not what the model gets.
+        """
+        if self.kept is None:
+            return
+        predictors = self if X is None else Rows(X, {})
+        if X is not None:
+            predictors.drop_incomplete(must_leave_some=False)
+        self.X = predictors.restore(as_array(predictors.X, "X"))
+        weights = self.others.get("sample_weight")
+        self.others |= {
+            "y": self.restore(as_array(self.others.get("y"), "y")),
+            "sample_weight": self.kept
+            if weights is None
+            else np.where(self.kept, self.restore(as_vector(weights, "sample_weight")), 0),
+        }
+        self.others |= {} if groups is None else {"groups": groups}
+        self.kept = None
 
     def restore(self, values: NDArray[Any]) -> NDArray[Any]:
         """Give results a row for each of the input's."""

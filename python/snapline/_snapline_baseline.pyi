@@ -5,7 +5,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 # An array, a list of columns, or if sparse (rows, columns, by_rows, starts, indices, values).
-Predictors: TypeAlias = NDArray[Any] | list[NDArray[Any]] | tuple[Any, ...]
+# A dictionary stands for moments.
+Predictors: TypeAlias = NDArray[Any] | list[NDArray[Any]] | tuple[Any, ...] | dict[str, Any]
 # X, y, the weights, and the number of threads.
 Call: TypeAlias = tuple[Predictors, NDArray[Any], NDArray[Any] | None, int]
 # fit_intercept, method, positive, tol, max_iter.
@@ -265,3 +266,21 @@ def lda_transform(fit: Fields, X: Predictors, threads: int, /) -> NDArray[Any]: 
 def lda_log_odds(fit: Fields, X: Predictors, threads: int, /) -> NDArray[Any]: ...
 def lda_probabilities(fit: Fields, X: Predictors, threads: int, /) -> NDArray[Any]: ...
 def lda_classes(fit: Fields, X: Predictors, threads: int, /) -> NDArray[Any]: ...
+def moments_update(state: Fields, call: Call, /) -> Fields: ...
+def moments_merge(left: Fields, right: Fields, threads: int, /) -> Fields: ...
+def logistic_answer(question: Fields, call: Call, /) -> Floats: ...
+
+# fit_intercept, alpha, and whether to skip rows that have a NaN.
+BatchSettings: TypeAlias = tuple[bool, float, bool]
+
+def grouped_ols(
+    call: Call, settings: BatchSettings, groups: NDArray[Any], count: int, /
+) -> Fields: ...
+def rolling_ols(
+    call: Call,
+    settings: BatchSettings,
+    window: int | None,
+    halflife: float | None,
+    min_rows: int | None,
+    /,
+) -> Fields: ...

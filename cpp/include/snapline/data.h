@@ -142,6 +142,10 @@ class Predictors {
   std::shared_ptr<const std::vector<MatrixView>> columns_;
 };
 
+namespace internal {
+struct StandIn;
+}
+
 /// The rows that a model is fitted to, as in `ols({x, y})` or `ols({x, y, weights})`.
 /// They are never modified. Every value must be finite.
 struct Data {
@@ -151,6 +155,8 @@ struct Data {
   MatrixView y;
   /// One non-negative weight for each row. Integer weights act as repeated rows.
   std::optional<MatrixView> sample_weight = std::nullopt;
+  /// Set only if these rows were made from `Moments`, and then owns them.
+  std::shared_ptr<const internal::StandIn> stand_in = nullptr;
 };
 
 }  // namespace snapline

@@ -4,6 +4,7 @@
 
 #include "snapline/data.h"
 #include "snapline/execution.h"
+#include "snapline/moments.h"
 
 namespace snapline {
 
@@ -40,5 +41,7 @@ struct PcaFit {
 
 /// The principal components of the centred columns. Throws `InvalidInput`.
 PcaFit pca(const Predictors& x, const PcaOptions& options = {}, const Execution& execution = {});
+/// Of the X that was accumulated. The weights are those that it had then.
+PcaFit pca(const Moments& moments, const PcaOptions& options = {}, const Execution& execution = {});
 
 }  // namespace snapline

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "snapline/batch.h"
 #include "snapline/bayesian_ridge.h"
 #include "snapline/best_subset.h"
 #include "snapline/bridge.h"
@@ -11,6 +12,7 @@
 #include "snapline/lda.h"
 #include "snapline/logistic.h"
 #include "snapline/logistic_path.h"
+#include "snapline/moments.h"
 #include "snapline/ols.h"
 #include "snapline/online_logistic.h"
 #include "snapline/pca.h"

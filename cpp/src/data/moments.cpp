@@ -70,13 +70,13 @@ CrossProducts reduce_table(const Scaling& scaling, Form form, bool with_all_targ
 
 }  // namespace
 
-Moments::Moments(const Table& table)
+TableMoments::TableMoments(const Table& table)
     : ones_(table.has_intercept() ? 1 : 0),
       predictors_(table.predictors()),
       targets_(table.targets()) {}
 
-Moments::Moments(Scaling& scaling, Form form, Team& team, bool with_all_targets)
-    : Moments(scaling.table()) {
+TableMoments::TableMoments(Scaling& scaling, Form form, Team& team, bool with_all_targets)
+    : TableMoments(scaling.table()) {
   scaling.settle(team, [&] {
     auto [leading, trailing_squares] = reduce_table(scaling, form, with_all_targets, team);
     sums_ = std::move(leading);
@@ -85,12 +85,12 @@ Moments::Moments(Scaling& scaling, Form form, Team& team, bool with_all_targets)
   if (form == Form::kGram) centre(scaling);
 }
 
-Moments::Moments(const Scaling& scaling, MatrixXd sums) : Moments(scaling.table()) {
+TableMoments::TableMoments(const Scaling& scaling, MatrixXd sums) : TableMoments(scaling.table()) {
   sums_ = std::move(sums);
   centre(scaling);
 }
 
-void Moments::centre(const Scaling& scaling) {
+void TableMoments::centre(const Scaling& scaling) {
   if (ones_ == 0) return;
   const VectorXd totals = sums_.row(0).tail(predictors_ + targets_);
   for (Index j = 0; j < totals.size(); ++j) {

@@ -7,14 +7,14 @@ namespace snapline::internal {
 
 /// All that a squared-loss model needs of a table: the means and norms of its columns, which are
 /// left in `scaling`, and the cross products of the centred, weighted [X y], in packed units.
-class Moments {
+class TableMoments {
  public:
   /// One pass over the table, unless the scaling has to be improved. The products of one target
   /// with another are left out, unless `with_all_targets`.
-  Moments(Scaling& scaling, Form form, Team& team, bool with_all_targets = false);
+  TableMoments(Scaling& scaling, Form form, Team& team, bool with_all_targets = false);
 
   /// From the `sums_by_part` of some parts, added up, and the scaling of those rows.
-  Moments(const Scaling& scaling, MatrixXd sums);
+  TableMoments(const Scaling& scaling, MatrixXd sums);
 
   /// Parts of the upper triangle of the Gram matrix or of its factor, as was asked for: X with X,
   /// X with y, and the whole, which is there only for a single target.
@@ -25,11 +25,14 @@ class Moments {
   [[nodiscard]] auto whole() const {
     return sums_.block(ones_, ones_, predictors_ + 1, predictors_ + 1);
   }
-  /// y with y, if all targets were asked for.
+  /// All of it, and y with y, if all targets were asked for.
+  [[nodiscard]] auto all() const {
+    return sums_.bottomRightCorner(predictors_ + targets_, predictors_ + targets_);
+  }
   [[nodiscard]] auto yy() const { return sums_.bottomRightCorner(targets_, targets_); }
 
  private:
-  explicit Moments(const Table& table);
+  explicit TableMoments(const Table& table);
   void centre(const Scaling& scaling);
 
   /// With an intercept, the first row and column are those of a column of ones.

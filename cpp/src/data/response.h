@@ -18,9 +18,11 @@ struct Response {
   std::optional<MatrixView> offset = std::nullopt;
   /// Each class's share of the weight; with one score, those of the others and of `positive`.
   VectorXd shares{};
+  /// What each class's weights were multiplied by, if anything.
+  VectorXd class_weight{};
 
   [[nodiscard]] Response on(const Table& other) const {
-    return {&other, outputs, positive, offset, shares};
+    return {&other, outputs, positive, offset, shares, class_weight};
   }
 
   /// Writes `padded(rows.size)` labels as `apply_logit` takes them.

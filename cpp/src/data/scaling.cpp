@@ -5,6 +5,7 @@
 
 #include "data/blocks.h"
 #include "data/rounding.h"
+#include "data/stand_in.h"
 
 namespace snapline::internal {
 namespace {
@@ -183,7 +184,11 @@ bool Scaling::measure(const ColumnSums& column_sums) {
   }
 
   // Rounding errors add up like a random walk over the blocks of a segment.
-  const double steps = static_cast<double>(table_->rows()) / (kMaxBlockRows * kMaxSegments);
+  double steps = static_cast<double>(table_->rows()) / (kMaxBlockRows * kMaxSegments);
+  if (const StandIn* stand_in = table_->stand_in()) {
+    steps = static_cast<double>(table_->samples()) / (kMaxBlockRows * kMaxSegments) +
+            static_cast<double>(stand_in->totals.chunks);
+  }
   arithmetic_error_ = kEpsilon * (1 + std::sqrt(steps) / 2) * (1 + cancellation);
   return cancellation > kMaxCancellation;
 }

@@ -7,6 +7,7 @@
 #include "data/blocks.h"
 #include "data/checks.h"
 #include "data/sparse.h"
+#include "data/stand_in.h"
 #include "kernels/survey.h"
 
 namespace snapline::internal {
@@ -31,6 +32,7 @@ constexpr int kMaxWeightExponent = 1000;
 
 Table::Table(const Data& data, bool fit_intercept, Team& team)
     : source_(data.x),
+      stand_in_(data.stand_in),
       y_(data.y),
       has_intercept_(fit_intercept),
       samples_(data.x.rows()),
@@ -42,6 +44,10 @@ Table::Table(const Data& data, bool fit_intercept, Team& team)
   require_same_rows("y", y(), rows());
   if (targets() < 1) throw InvalidInput("y", "has no columns.");
   if (data.sample_weight) survey_weights(*data.sample_weight, team);
+  if (stand_in_) {
+    weight_sum_ = std::ldexp(stand_in_->totals.weight_sum, weight_exponent_);
+    log_weight_sum_ = stand_in_->totals.log_weight_sum;
+  }
 
   if (const SparseView* sparse = data.x.sparse()) {
     auto matrix = std::make_shared<SparseMatrix>();
@@ -54,12 +60,12 @@ Table::Table(const Data& data, bool fit_intercept, Team& team)
 }
 
 Table Table::of_predictors(const Predictors& x, const std::optional<MatrixView>& weights,
-                           Team& team) {
+                           Team& team, std::shared_ptr<const StandIn> stand_in) {
   static constexpr double kZero = 0;
   MatrixView zeros = VectorXd::Map(&kZero, 1);
   zeros.rows = x.rows();
   zeros.row_stride = 0;
-  return Table({x, zeros, weights}, true, team);
+  return Table({x, zeros, weights, std::move(stand_in)}, true, team);
 }
 
 Table Table::reweighted(const VectorXd& weights, Team& team) const {
@@ -131,6 +137,16 @@ void Table::survey_weights(const MatrixView& weights, Team& team) {
   const int exponent = std::max(std::ilogb(survey.largest), -kMaxWeightExponent) / 2 * 2;
   if (std::abs(exponent) > kPlainWeightExponent) weight_exponent_ = -exponent;
   weight_sum_ = std::ldexp(survey.sum, weight_exponent_);
+  if (!stand_in_) return;
+
+  // Folds and classes weigh each part as a whole.
+  weight_spread_ = stand_in_->totals.greatest_weight / stand_in_->totals.least_weight;
+  Indices uncounted = stand_in_->samples;
+  samples_ = 0;
+  for (Index i = 0; i < rows(); ++i) {
+    if (value_at(weights, i, 0) > 0)
+      samples_ += std::exchange(uncounted[stand_in_->parts.part_of_row[i]], 0);
+  }
 }
 
 MatrixView Table::column(Index j) const {
@@ -220,6 +236,16 @@ void Table::refuse_weight_spread() const {
                      text("spans a ratio of ", weight_spread_,
                           ", and the fit depends on rows that are too light for float64 to resolve "
                           "beside the heaviest. Narrow its range."));
+}
+
+bool is_weightless(const Data& data, Team& team) {
+  if (!data.sample_weight) return false;
+  for (Index i = 0; i < data.sample_weight->rows; ++i) {
+    if (value_at(*data.sample_weight, i, 0) != 0) return false;
+  }
+  require_same_rows("sample_weight", *data.sample_weight, data.x.rows());
+  Table({data.x, data.y}, true, team).require_finite(team);
+  return true;
 }
 
 Table Table::thinned(Index count) const {

@@ -20,7 +20,7 @@ class Table {
 
   /// For X alone. Its one target is zero.
   static Table of_predictors(const Predictors& x, const std::optional<MatrixView>& weights,
-                             Team& team);
+                             Team& team, std::shared_ptr<const StandIn> stand_in = nullptr);
 
   /// The same columns with other weights, which must outlive the result.
   [[nodiscard]] Table reweighted(const VectorXd& weights, Team& team) const;
@@ -39,6 +39,9 @@ class Table {
   void mark_complex() { holds_complex_ = true; }
   [[nodiscard]] bool holds_complex() const { return holds_complex_; }
 
+  /// Null unless the rows only stand for others. The counts and sums below are then of those.
+  [[nodiscard]] const StandIn* stand_in() const { return stand_in_.get(); }
+
   /// For a sparse X, this has the shape and type but no memory.
   [[nodiscard]] const MatrixView& x() const { return x_; }
   /// Null unless X is sparse.
@@ -51,6 +54,7 @@ class Table {
   [[nodiscard]] Index targets() const { return y_.cols; }
   [[nodiscard]] Index cols() const { return predictors() + targets(); }
   [[nodiscard]] bool has_intercept() const { return has_intercept_; }
+  [[nodiscard]] const std::optional<MatrixView>& weight_view() const { return weights_; }
   [[nodiscard]] bool is_weighted() const { return weights_.has_value(); }
 
   /// The number of rows of positive weight.
@@ -58,6 +62,10 @@ class Table {
   /// The highest rank that the centred columns can have.
   [[nodiscard]] Index max_rank() const { return samples_ - (has_intercept_ ? 1 : 0); }
   [[nodiscard]] Index heaviest_row() const { return heaviest_row_; }
+  /// As the caller gave it.
+  [[nodiscard]] double greatest_weight() const {
+    return weights_ ? value_at(*weights_, heaviest_row_, 0) : 1;
+  }
   /// The largest weight over the smallest that is positive.
   [[nodiscard]] double weight_spread() const { return weight_spread_; }
   /// Weights are read times 2 to this power, which keeps their products in range.
@@ -99,6 +107,7 @@ class Table {
   /// Owns the list of x_'s columns, if they lie apart.
   Predictors source_;
   Indices origins_;
+  std::shared_ptr<const StandIn> stand_in_;
   std::shared_ptr<const SparseMatrix> sparse_;
   MatrixView y_;
   std::optional<MatrixView> weights_;
@@ -112,5 +121,8 @@ class Table {
   VectorXd inherited_rounding_;
   bool holds_complex_ = false;
 };
+
+/// Whether a chunk has weights that are all zero, which a table may not. It must still be finite.
+bool is_weightless(const Data& data, Team& team);
 
 }  // namespace snapline::internal

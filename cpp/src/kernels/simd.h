@@ -67,6 +67,12 @@ SNAPLINE_INLINE void store(double* target, Lanes lanes) {
   std::memcpy(target, &lanes, sizeof lanes);
 }
 
+SNAPLINE_INLINE Lanes square_root(Lanes lanes) {
+  SNAPLINE_UNROLL
+  for (int k = 0; k < kLanes; ++k) lanes[k] = __builtin_sqrt(lanes[k]);
+  return lanes;
+}
+
 /// With both operands cut into runs of Width lanes: the even runs of a and b in turn, or the odd.
 template <std::size_t Width, bool Odd, std::size_t... Lane>
 SNAPLINE_INLINE Lanes interleave(Lanes a, Lanes b, std::index_sequence<Lane...> /*lanes*/) {

@@ -67,11 +67,11 @@ Index largest_size(const BestSubsetOptions& options, const Table& table) {
 
 /// The triangular factor of the centred [X y], by Cholesky if that is accurate.
 MatrixXd factor_with_target(Scaling& scaling, Team& team) {
-  auto triangle = Triangle::of_gram(Moments(scaling, Form::kGram, team).whole(), team);
+  auto triangle = Triangle::of_gram(TableMoments(scaling, Form::kGram, team).whole(), team);
   if (triangle && triangle->gram_error(scaling.arithmetic_error()) <= kMaxGramError) {
     return std::move(*triangle).release();
   }
-  return Moments(scaling, Form::kFactor, team).whole();
+  return TableMoments(scaling, Form::kFactor, team).whole();
 }
 
 /// `factor` is empty for a wide table. It and the scaling must outlive the problem.

@@ -5,6 +5,7 @@
 
 #include "data/checks.h"
 #include "data/classes.h"
+#include "data/stand_in.h"
 #include "models/common.h"
 #include "models/unit_columns.h"
 
@@ -14,6 +15,12 @@ Classification::Classification(const Data& data, const LogisticSettings& setting
     : settings_(&settings),
       table_(data, settings.fit_intercept, team),
       classes_(read_classes(table_.y(), team)) {
+  if (const StandIn* stand_in = table_.stand_in()) {
+    if (!stand_in->ask) require_real_rows(stand_in, "logistic");
+    if (settings.offset) require_real_rows(stand_in, "offset");
+    if (settings.penalty_factor && (settings.penalty_factor->array() == 0).any())
+      require_real_rows(stand_in, "A penalty_factor of 0");
+  }
   require_stopping_rule(settings.tol, settings.max_iter);
   require_penalty_factor(settings.penalty_factor, table_);
   if (classes_.parts < 2) throw InvalidInput("y", "has only 1 class, but needs at least 2.");
@@ -28,7 +35,7 @@ Classification::Classification(const Data& data, const LogisticSettings& setting
 }
 
 void Classification::weigh_classes(Team& team) {
-  VectorXd factors;
+  VectorXd& factors = class_weight_;
   if (const std::optional<VectorXd>& given = settings_->class_weight) {
     if (settings_->balanced)
       throw InvalidInput("class_weight", "cannot be both given and balanced.");
@@ -63,12 +70,12 @@ std::vector<Response> Classification::responses(const Table& rows, const std::st
   shares /= shares.sum();
   const std::optional<MatrixView>& offset = settings_->offset;
   if (count == 2 || settings_->multiclass == Multiclass::kMultinomial)
-    return {{&rows, scores_for(count), 1, offset, std::move(shares)}};
+    return {{&rows, scores_for(count), 1, offset, std::move(shares), class_weight_}};
 
   std::vector<Response> result;
   for (Index k = 0; k < count; ++k) {
     const double rest = shares.head(k).sum() + shares.tail(count - 1 - k).sum();
-    result.push_back({&rows, 1, k, offset, Eigen::Vector2d(rest, shares[k])});
+    result.push_back({&rows, 1, k, offset, Eigen::Vector2d(rest, shares[k]), class_weight_});
     if (offset) result.back().offset = slice(*offset, {0, rows.rows()}, {k, 1});
   }
   return result;

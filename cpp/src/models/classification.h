@@ -35,6 +35,7 @@ class Classification {
   const LogisticSettings* settings_;
   Table table_;
   Partition classes_;
+  VectorXd class_weight_;
   VectorXd weights_;
 };
 

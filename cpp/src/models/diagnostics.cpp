@@ -4,6 +4,7 @@
 
 #include "data/checks.h"
 #include "data/rounding.h"
+#include "data/stand_in.h"
 #include "kernels/multiply.h"
 #include "models/common.h"
 #include "models/retained.h"
@@ -85,6 +86,7 @@ Diagnostics OlsFit::diagnostics(const Data& data, const Execution& execution) co
   if (!kept.factor) internal::refuse_wide("diagnostics");
   internal::Team team(execution);
   internal::require_columns(data.x, coef.rows());
+  internal::require_real_rows(data.stand_in.get(), "diagnostics");
   const internal::Table table(data, kept.has_intercept, team);
   if (table.targets() != coef.cols() || table.samples() != n_samples ||
       std::abs(table.user_weight_sum() / kept.weight_sum - 1) > 1e-6) {

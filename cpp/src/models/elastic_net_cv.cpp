@@ -23,7 +23,7 @@ class ElasticNetValidator {
     if (partition != nullptr && is_tall(table) && table.sparse() == nullptr &&
         PartSums::are_affordable(table, *partition)) {
       Scaling scaling(table, 0, options.standardize);
-      const Moments moments(scaling, sums_.emplace(scaling, *partition, team).whole());
+      const TableMoments moments(scaling, sums_.emplace(scaling, *partition, team).whole());
       whole_ = std::make_unique<UnitProblem>(std::move(scaling), moments, options, team);
     } else {
       whole_ = std::make_unique<UnitProblem>(table, options, team);
@@ -68,7 +68,7 @@ class ElasticNetValidator {
     MatrixXd sums = sums_->all_but(fold);
     auto scaling = whole_->scaling().of_part(training, column_sums_of(training, sums), *team_);
     if (!scaling) return nullptr;
-    const Moments moments(*scaling, std::move(sums));
+    const TableMoments moments(*scaling, std::move(sums));
     return std::make_unique<UnitProblem>(std::move(*scaling), moments, *options_, *team_);
   }
 

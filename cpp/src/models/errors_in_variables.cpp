@@ -55,7 +55,7 @@ VectorXd packed_noise(const Model& model, const Scaling& scaling) {
 
 std::optional<FactoredRegression> factor_by_gram(const Model& model, Scaling& scaling, Team& team) {
   const Index p = scaling.table().predictors();
-  const Moments moments(scaling, Form::kGram, team);
+  const TableMoments moments(scaling, Form::kGram, team);
   const std::optional<Triangle> whole = Triangle::of_gram(moments.whole(), team);
   if (!whole || scaling.norm().minCoeff() == 0) return std::nullopt;
   const VectorXd noise = column_noise(scaling, whole->smallest(), team);
@@ -93,7 +93,7 @@ void require_independent(const Model& model, const Scaling& scaling,
 
 FactoredRegression factor_by_qr(const Model& model, Scaling& scaling, Team& team) {
   const Index p = scaling.table().predictors();
-  const Moments moments(scaling, Form::kFactor, team);
+  const TableMoments moments(scaling, Form::kFactor, team);
   FactoredRegression problem{Triangle(moments.xx()), moments.xy(), std::abs(moments.whole()(p, p)),
                              packed_noise(model, scaling)};
   const double smallest = problem.predictors.smallest();

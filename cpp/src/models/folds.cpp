@@ -5,6 +5,7 @@
 #include <random>
 
 #include "data/checks.h"
+#include "data/stand_in.h"
 
 namespace snapline::internal {
 namespace {
@@ -93,6 +94,13 @@ Folds::Folds(const CrossValidation& options, const Table& table, const Partition
       size_(options.splits ? size_of(*options.splits) : options.folds) {
   require(rows_ <= std::numeric_limits<Part>::max(), "The number of rows",
           "be under 2^31 in cross-validation", rows_);
+  if (const StandIn* stand_in = table.stand_in()) {
+    if (options.splits || stand_in->parts.parts < 2 || stand_in->are_classes)
+      require_real_rows(stand_in, "cv", "Pass a list of moments, one for each fold.");
+    partition_ = stand_in->parts;
+    size_ = partition_->parts;
+    return;
+  }
   if (!options.splits) {
     const std::string rule = text("be from 2 to the number of rows, ", rows_);
     require(size_ >= 2 && size_ <= rows_, "cv", rule.c_str(), size_);

@@ -11,6 +11,7 @@
 #include "data/checks.h"
 #include "data/classes.h"
 #include "data/design.h"
+#include "data/stand_in.h"
 #include "kernels/multiply.h"
 #include "models/common.h"
 #include "models/projection.h"
@@ -51,7 +52,7 @@ class Discriminant {
                std::optional<double> shrinkage, Team& team)
       : classes_(&classes), weights_(std::move(weights)), team_(&team), scaling_(table, 0) {
     const Index p = table.predictors();
-    std::optional<Moments> moments;
+    std::optional<TableMoments> moments;
     if (table.is_wide()) {
       measure_columns(scaling_, team);
       means_ = Design(scaling_, VectorXd::Ones(p))
@@ -206,12 +207,14 @@ LdaFit lda(const Data& data, const LdaOptions& options, const Execution& executi
   using namespace internal;
   if (const auto shrinkage = options.shrinkage)
     require(*shrinkage >= 0 && *shrinkage <= 1, "shrinkage", "be from 0 to 1", *shrinkage);
+  if (data.stand_in && !data.stand_in->are_classes) require_real_rows(data.stand_in.get(), "lda");
+  if (!options.shrinkage) require_real_rows(data.stand_in.get(), R"(shrinkage="auto")");
   Team team(execution);
   const Partition classes = read_classes(data.y, team);
   if (classes.parts == data.y.rows && classes.parts > 1)
     throw InvalidInput("y", "has a class for each row. It must hold labels, not measurements.");
   const Indicators indicators = indicators_of(classes);
-  const Table table({data.x, indicators, data.sample_weight}, true, team);
+  const Table table({data.x, indicators, data.sample_weight, data.stand_in}, true, team);
   require_decomposable(table, "lda");
   const VectorXd weights = class_weights(table, classes);
   const Index present = (weights.array() > 0).count();

@@ -32,7 +32,7 @@ LeastSquares solve_directly(Scaling& scaling, const RidgePenalty& penalty, bool 
   }
   if (method == Method::kAuto || method == Method::kCholesky) {
     auto result = wide ? by_row_gram(scaling, penalty, team)
-                       : by_column_gram(scaling, Moments(scaling, Form::kGram, team), penalty,
+                       : by_column_gram(scaling, TableMoments(scaling, Form::kGram, team), penalty,
                                         Need::kCoefficients, team);
     if (!result && method == Method::kCholesky) {
       throw NoSolution(

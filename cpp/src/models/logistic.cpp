@@ -6,6 +6,7 @@
 
 #include "data/checks.h"
 #include "data/sparse.h"
+#include "data/stand_in.h"
 #include "models/alpha_grid.h"
 #include "models/common.h"
 #include "models/elastic_net_path.h"
@@ -167,6 +168,8 @@ LogisticFit logistic(const Data& data, const LogisticOptions& options, const Exe
   internal::require_non_negative("alpha", options.alpha);
   internal::require_l1_ratio(options.l1_ratio);
   internal::Team team(execution);
+  if (options.alpha > 0 && options.l1_ratio > 0)
+    internal::require_real_rows(data.stand_in.get(), "l1_ratio above 0");
   const internal::Classification input(data, options, team);
   std::vector<internal::Response> responses = input.responses(input.table());
   LogisticFit fit;
@@ -190,6 +193,7 @@ LogisticPath logistic_path(const Data& data, const LogisticPathOptions& options,
   internal::require_valid(options.alphas);
   internal::require_l1_ratio(options.l1_ratio);
   internal::Team team(execution);
+  internal::require_real_rows(data.stand_in.get(), "logistic_path");
   const internal::Classification input(data, options, team);
   internal::LogisticTracer tracer(input.responses(input.table()), options, team);
   const VectorXd alphas = internal::elastic_net_alphas(

@@ -1,6 +1,7 @@
 #include <utility>
 
 #include "data/checks.h"
+#include "data/stand_in.h"
 #include "kernels/logit.h"
 #include "models/alpha_grid.h"
 #include "models/cross_validation.h"
@@ -46,6 +47,7 @@ LogisticCvFit logistic_cv(const Data& data, const LogisticCvOptions& options,
   internal::require_valid(options.alphas);
   internal::require_l1_ratios(options.l1_ratios);
   internal::Team team(execution);
+  internal::require_real_rows(data.stand_in.get(), "logistic_cv");
   const internal::Classification input(data, options, team);
   const internal::Table& table = input.table();
   const internal::Folds folds(options.cv, table, &input.classes());

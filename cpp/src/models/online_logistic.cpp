@@ -10,6 +10,7 @@
 #include "data/response.h"
 #include "data/row_map.h"
 #include "data/scaling.h"
+#include "data/stand_in.h"
 #include "data/typical.h"
 #include "models/common.h"
 #include "models/retained.h"
@@ -97,6 +98,7 @@ void OnlineLogistic::update(const Data& data, const Execution& execution) {
   if (internal::is_empty(data)) return;
   if (state_.rows > 0) internal::require_columns(data.x, state_.means.size());
   internal::Team team(execution);
+  internal::require_real_rows(data.stand_in.get(), "OnlineLogistic");
   const internal::Table table(data, state_.has_intercept, team);
   const internal::Partition classes = internal::read_classes(table.y(), team);
   const Index known = state_.class_weights.size();

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "data/checks.h"
+#include "data/stand_in.h"
 #include "kernels/multiply.h"
 #include "models/common.h"
 #include "models/projection.h"
@@ -44,13 +45,7 @@ void require_intact_pca(const PcaFit& fit) {
                  fit.components.size() > 0);
 }
 
-}  // namespace
-}  // namespace internal
-
-PcaFit pca(const Predictors& x, const PcaOptions& options, const Execution& execution) {
-  using namespace internal;
-  Team team(execution);
-  const Table table = Table::of_predictors(x, options.sample_weight, team);
+PcaFit fit_pca(const Table& table, const PcaOptions& options, Team& team) {
   require_decomposable(table, "pca");
   require_two_samples(table, "pca");
   const Index most = std::min(table.samples(), table.predictors());
@@ -86,6 +81,24 @@ PcaFit pca(const Predictors& x, const PcaOptions& options, const Execution& exec
   fit.scale = penalty_units(scaling);
   fit.n_samples = table.samples();
   return fit;
+}
+
+}  // namespace
+}  // namespace internal
+
+PcaFit pca(const Predictors& x, const PcaOptions& options, const Execution& execution) {
+  internal::Team team(execution);
+  return internal::fit_pca(internal::Table::of_predictors(x, options.sample_weight, team), options,
+                           team);
+}
+
+PcaFit pca(const Moments& moments, const PcaOptions& options, const Execution& execution) {
+  internal::Team team(execution);
+  const Data data = moments;
+  if (options.sample_weight) internal::require_real_rows(data.stand_in.get(), "sample_weight");
+  return internal::fit_pca(
+      internal::Table::of_predictors(data.x, data.sample_weight, team, data.stand_in), options,
+      team);
 }
 
 MatrixXd PcaFit::transform(const Predictors& x, const Execution& execution) const {

@@ -132,8 +132,8 @@ std::vector<PathPoint> PenalisedLogistic::trace(const Response& response,
   request.penalty.l2 += request.penalty.l1;
   request.penalty.l1.setZero();
   if (is_large_and_sparse()) return by_products(request);
-  const bool may_rotate =
-      !has_unpenalised() && !is_of_components_ && !(has_far_rows_ && table().is_wide());
+  const bool may_rotate = table().stand_in() == nullptr && !has_unpenalised() &&
+                          !is_of_components_ && !(has_far_rows_ && table().is_wide());
   if (!table().is_wide()) {
     const bool is_weak = request.penalty.l2.minCoeff() < kLeastResolved;
     if (auto points = by_rows(request, may_rotate && is_weak); !points.empty()) return points;

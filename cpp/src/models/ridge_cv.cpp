@@ -4,6 +4,7 @@
 
 #include "data/checks.h"
 #include "data/part_sums.h"
+#include "data/stand_in.h"
 #include "models/alpha_grid.h"
 #include "models/common.h"
 #include "models/cross_validation.h"
@@ -59,7 +60,7 @@ class RidgeValidator {
   Decomposition decompose(const Partition* partition) {
     if (partition != nullptr && !table_->is_wide() && table_->sparse() == nullptr &&
         PartSums::are_affordable(*table_, *partition)) {
-      const Moments moments(scaling_, sums_.emplace(scaling_, *partition, *team_).whole());
+      const TableMoments moments(scaling_, sums_.emplace(scaling_, *partition, *team_).whole());
       if (auto whole = Decomposition::of(scaling_, moments, *team_)) return std::move(*whole);
       sums_.reset();
       return Decomposition::by_qr(scaling_, *team_);
@@ -112,7 +113,7 @@ class RidgeValidator {
     MatrixXd sums = sums_->all_but(fold.index);
     const auto scaling = scaling_.of_part(training, column_sums_of(training, sums), *team_);
     if (!scaling) return std::nullopt;
-    const auto part = Decomposition::of(*scaling, Moments(*scaling, std::move(sums)), *team_);
+    const auto part = Decomposition::of(*scaling, TableMoments(*scaling, std::move(sums)), *team_);
     if (!part) return std::nullopt;
     return errors_of(*part, fold, &sums_->part(fold.index));
   }
@@ -187,6 +188,8 @@ RidgeCvFit ridge_cv(const Data& data, const RidgeCvOptions& options, const Execu
   }
   internal::Team team(execution);
   const internal::Table table(data, options.fit_intercept, team);
+  if (options.criterion == RidgeCvOptions::Criterion::kLeaveOneOut)
+    internal::require_real_rows(table.stand_in(), R"(cv="loo")", R"(Use cv="gcv".)");
   internal::require_decomposable(table, "ridge_cv");
   internal::require_two_samples(table, "cross-validation");
   return internal::RidgeValidator(table, options, team).run();

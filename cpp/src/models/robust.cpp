@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "data/checks.h"
+#include "data/stand_in.h"
 #include "kernels/multiply.h"
 #include "models/common.h"
 #include "models/retained.h"
@@ -113,6 +114,8 @@ void warn_of_doubts(OlsFit& fit, RetainedMoments& retained, const Whitening& whi
 
 void require_valid_covariance(const Table& table, const OlsOptions& options) {
   const Covariance kind = options.cov;
+  if (options.cluster || kind != Covariance::kClassical)
+    require_real_rows(table.stand_in(), options.cluster ? "cluster" : "A robust cov");
   if (options.lags.has_value() != (kind == Covariance::kHac)) {
     throw InvalidInput(
         "lags", options.lags ? R"(is only for cov="HAC".)" : R"(must be given for cov="HAC".)");

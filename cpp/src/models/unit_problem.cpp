@@ -21,7 +21,7 @@ UnitProblem::UnitProblem(const Table& table, const L1Options& options, const Rid
       team_(&team),
       max_chosen_(max_chosen) {
   if (is_tall(table) && max_chosen == table.predictors()) {
-    const Moments moments(scaling_, Form::kGram, team);
+    const TableMoments moments(scaling_, Form::kGram, team);
     choose_factors(ridge);
     keep_gram(moments);
   } else {
@@ -31,7 +31,7 @@ UnitProblem::UnitProblem(const Table& table, const L1Options& options, const Rid
   }
 }
 
-UnitProblem::UnitProblem(Scaling scaling, const Moments& moments, const L1Options& options,
+UnitProblem::UnitProblem(Scaling scaling, const TableMoments& moments, const L1Options& options,
                          Team& team)
     : UnitColumns(std::move(scaling), options.penalty_factor),
       options_(&options),
@@ -41,7 +41,7 @@ UnitProblem::UnitProblem(Scaling scaling, const Moments& moments, const L1Option
   keep_gram(moments);
 }
 
-void UnitProblem::keep_gram(const Moments& moments) {
+void UnitProblem::keep_gram(const TableMoments& moments) {
   gram_ = allocate(factors_.size(), factors_.size(), "the cross products");
   gram_ = moments.xx().selfadjointView<Eigen::Upper>();
   for (Index j = 0; j < gram_.cols(); ++j) gram_.col(j).array() *= factors_.array() * factors_[j];

@@ -24,7 +24,7 @@ class UnitProblem : public UnitColumns {
   UnitProblem(const Table& table, const L1Options& options, Team& team)
       : UnitProblem(table, options, {}, table.predictors(), team) {}
   /// For a table whose moments are known.
-  UnitProblem(Scaling scaling, const Moments& moments, const L1Options& options, Team& team);
+  UnitProblem(Scaling scaling, const TableMoments& moments, const L1Options& options, Team& team);
   UnitProblem(const UnitProblem&) = delete;
   UnitProblem(UnitProblem&&) = delete;
   UnitProblem& operator=(const UnitProblem&) = delete;
@@ -55,7 +55,7 @@ class UnitProblem : public UnitColumns {
   [[nodiscard]] double unit_bound(Index target, double bound, double alpha) const;
 
  private:
-  void keep_gram(const Moments& moments);
+  void keep_gram(const TableMoments& moments);
   [[nodiscard]] std::unique_ptr<RowRegression> row_regression(Index target, Team& team);
   /// The norm of a packed target, or 1 if that is zero.
   [[nodiscard]] double spread(Index target) const;
@@ -73,7 +73,7 @@ class UnitProblem : public UnitColumns {
   MatrixXd products_;
 
   // The rows, or for a tall table its triangular factor, which is made only if it is needed.
-  std::optional<Moments> triangle_;
+  std::optional<TableMoments> triangle_;
   std::unique_ptr<Design> design_;
   std::optional<SparseDesign> sparse_design_;
   MatrixXd targets_;

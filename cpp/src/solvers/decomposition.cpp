@@ -56,12 +56,12 @@ FactoredTable factor_table(Scaling& scaling, bool may_square, Team& team) {
   }
   std::optional<LeastSquares> fit;
   if (may_square)
-    fit = by_column_gram(scaling, Moments(scaling, Form::kGram, team), {}, Need::kRss, team);
+    fit = by_column_gram(scaling, TableMoments(scaling, Form::kGram, team), {}, Need::kRss, team);
   if (fit) {
     return {std::move(fit->remnant.matrix), std::move(fit->remnant.projections),
             std::move(fit->solution.rss), VectorXd::Zero(table.cols()), Method::kCholesky};
   }
-  const Moments moments(scaling, Form::kFactor, team, true);
+  const TableMoments moments(scaling, Form::kFactor, team, true);
   return {moments.xx(), moments.xy(), moments.yy().colwise().squaredNorm(),
           column_noise(scaling, 0, team)};
 }
@@ -86,7 +86,7 @@ Decomposition Decomposition::of(Scaling& scaling, Team& team, Index leading) {
     if (result.is_saturated()) result.remainder_.setZero();
     return result;
   }
-  if (auto result = of(scaling, Moments(scaling, Form::kGram, team), team, leading)) {
+  if (auto result = of(scaling, TableMoments(scaling, Form::kGram, team), team, leading)) {
     return std::move(*result);
   }
   return by_qr(scaling, team);
@@ -99,7 +99,7 @@ Decomposition Decomposition::by_qr(Scaling& scaling, Team& team) {
   return result;
 }
 
-std::optional<Decomposition> Decomposition::of(const Scaling& scaling, const Moments& moments,
+std::optional<Decomposition> Decomposition::of(const Scaling& scaling, const TableMoments& moments,
                                                Team& team, Index leading) {
   Decomposition result(scaling);
   if (leading < scaling.table().predictors()) {

@@ -54,8 +54,8 @@ class Decomposition {
   /// Only the `leading` directions need be there. The scaling must outlive the result.
   static Decomposition of(Scaling& scaling, Team& team, Index leading = kAll);
   /// The same from a Gram matrix, unless that would lose digits.
-  static std::optional<Decomposition> of(const Scaling& scaling, const Moments& moments, Team& team,
-                                         Index leading = kAll);
+  static std::optional<Decomposition> of(const Scaling& scaling, const TableMoments& moments,
+                                         Team& team, Index leading = kAll);
   /// For a tall table whose Gram matrix would.
   static Decomposition by_qr(Scaling& scaling, Team& team);
 

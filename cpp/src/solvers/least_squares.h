@@ -53,7 +53,7 @@ enum class Need : std::uint8_t { kCoefficients, kRss };
 
 /// Cholesky of the Gram matrix of the columns, or for wide data of the rows. Each returns nothing
 /// if that would be inaccurate, or if the rank is in doubt.
-std::optional<LeastSquares> by_column_gram(const Scaling& scaling, const Moments& moments,
+std::optional<LeastSquares> by_column_gram(const Scaling& scaling, const TableMoments& moments,
                                            const RidgePenalty& penalty, Need need, Team& team);
 std::optional<LeastSquares> by_row_gram(const Scaling& scaling, const RidgePenalty& penalty,
                                         Team& team);

@@ -88,7 +88,7 @@ bool is_plainly_ill_conditioned(const Scaling& scaling, Team& team) {
   return smallest > kExact && smallest < kHopeless;
 }
 
-std::optional<LeastSquares> by_column_gram(const Scaling& scaling, const Moments& moments,
+std::optional<LeastSquares> by_column_gram(const Scaling& scaling, const TableMoments& moments,
                                            const RidgePenalty& penalty, Need need, Team& team) {
   const Index p = scaling.table().predictors();
   const VectorXd weights = penalty.packed(scaling);

@@ -114,7 +114,7 @@ LeastSquares by_tall_qr(Scaling& scaling, const RidgePenalty& penalty, bool with
     }
   }
   auto [triangle, projections] = [&] {
-    const Moments moments(scaling, Form::kFactor, team);
+    const TableMoments moments(scaling, Form::kFactor, team);
     return std::pair(Triangle(moments.xx()), MatrixXd(moments.xy()));
   }();
   const VectorXd noise = noise_for(scaling, penalty, triangle.smallest(), team);

@@ -4,6 +4,7 @@
 
 #include "data/checks.h"
 #include "data/typical.h"
+#include "solvers/questions.h"
 
 namespace snapline::internal {
 
@@ -21,7 +22,9 @@ Expansion RowLikelihood::expand(const VectorXd& coef, bool with_curvature) {
   const auto factors = coordinates_->factors.asDiagonal();
   const MatrixXd plain = factors * MatrixXd::Map(coef.data(), factors.rows(), response_->outputs);
   LogisticMoments moments =
-      logistic_moments(*response_, coordinates_->map, plain, with_curvature, stride_, *team_);
+      response_->table->stand_in() != nullptr
+          ? ask_moments(*response_, coordinates_->map, plain, with_curvature)
+          : logistic_moments(*response_, coordinates_->map, plain, with_curvature, stride_, *team_);
   // A sample may have no weight at all.
   moments.weight = std::max(moments.weight, std::numeric_limits<double>::min());
   moments.gradient = factors * moments.gradient / moments.weight;
@@ -65,6 +68,8 @@ double RowLikelihood::curvature_cost() const {
   const Index width = coordinates_->factors.size();
   const Index size = width * response_->outputs;
   if (size > kMaxHessianSize) return std::numeric_limits<double>::infinity();
+  // Asking costs so much that each answer may as well be complete.
+  if (response_->table->stand_in() != nullptr) return 0;
   const double rows = static_cast<double>(response_->table->rows()) / static_cast<double>(stride_);
   return (gram_work(width, response_->outputs) + std::pow(size, 3) / 4 / rows) /
          gradient_work(coordinates_->map, width, response_->outputs);
@@ -92,7 +97,8 @@ std::unique_ptr<Curvature> RowLikelihood::warm_up(VectorXd& coef, double null_lo
     return std::make_unique<DiagonalCurvature>(
         of_outputs.transpose().replicate(coordinates_->factors.size(), 1).reshaped());
   };
-  if (stride < kLeastStride) return guess(curvature_cost());
+  if (stride < kLeastStride || response_->table->stand_in() != nullptr)
+    return guess(curvature_cost());
 
   // The ridge gives the sample a minimum even if it is separated.
   RowLikelihood sample(*response_, *coordinates_, *team_, stride);

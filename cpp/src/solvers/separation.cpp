@@ -4,6 +4,8 @@
 #include <cmath>
 #include <vector>
 
+#include "solvers/questions.h"
+
 namespace snapline::internal {
 namespace {
 
@@ -12,7 +14,8 @@ constexpr double kTie = 1e-10;
 
 }  // namespace
 
-bool separates(const Response& response, const RowMap& map, const MatrixXd& direction, Team& team) {
+Margins margins_along(const Response& response, const RowMap& map, const MatrixXd& direction,
+                      Team& team) {
   const Table& table = *response.table;
   const RowMap reading{map.scale, map.shift, {}};
   const Pass pass = reading.pass(table.rows());
@@ -45,12 +48,19 @@ bool separates(const Response& response, const RowMap& map, const MatrixXd& dire
       for (Index k = 0; k < classes && weights[i] > 0; ++k) {
         const double margin = scores.col(own)[i] - scores.col(k)[i];
         const double tie = kTie * (terms.col(own)[i] + terms.col(k)[i]);
-        if (!(margin >= -tie)) return false;
+        if (!(margin >= -tie)) return {has_gain, true};
         has_gain = has_gain || margin > tie;
       }
     }
   }
-  return has_gain;
+  return {has_gain, false};
+}
+
+bool separates(const Response& response, const RowMap& map, const MatrixXd& direction, Team& team) {
+  const Margins margins = response.table->stand_in() != nullptr
+                              ? ask_margins(response, map, direction)
+                              : margins_along(response, map, direction, team);
+  return margins.has_gain && !margins.has_loss;
 }
 
 // A column separates if, for some class, it has one sign in that class and the other in the rest.

@@ -7,6 +7,14 @@
 
 namespace snapline::internal {
 
+/// What a direction does to the rows, beyond rounding. The search ends at the first loss.
+struct Margins {
+  bool has_gain = false;
+  bool has_loss = false;
+};
+Margins margins_along(const Response& response, const RowMap& map, const MatrixXd& direction,
+                      Team& team);
+
 /// Whether coefficients that grow for ever in this direction make some row likelier and none less
 /// likely, beyond rounding. Then the likelihood has no maximum. `direction` has a column for each
 /// output, and acts on [1, row] as `map` reads it.

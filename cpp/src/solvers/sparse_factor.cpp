@@ -38,7 +38,7 @@ Indices clearly_independent(const MatrixXd& gram, Team& team) {
 }  // namespace
 
 std::optional<ProjectedTable> project_by_sparse_gram(Scaling& scaling, Team& team) {
-  const Moments moments(scaling, Form::kGram, team);
+  const TableMoments moments(scaling, Form::kGram, team);
   const Index p = scaling.table().predictors();
   const VectorXd norms = scaling.norm().head(p);
   const VectorXd factors = reciprocals(norms);

@@ -1,0 +1,196 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <numeric>
+#include <utility>
+
+#include "data/checks.h"
+#include "models/accumulate.h"
+#include "snapline/batch.h"
+#include "solvers/lane_solver.h"
+
+namespace snapline {
+namespace internal {
+namespace {
+
+constexpr Index kMaxGroupedColumns = 1000;
+// Rows that are read at a time, and of those, that go into the factor together.
+constexpr Index kGroupReadRows = 128;
+constexpr Index kGroupAddedRows = 32;
+// With more multiply-adds, a group is quicker through the kernel of `ols`, in chunks of this many
+// values.
+constexpr Index kLargeGroupWork = 1'000'000;
+constexpr Index kGroupChunkValues = 1 << 16;
+
+/// The rows of each group.
+class Membership {
+ public:
+  Membership(const MatrixView& groups, Index count, Team& team) : starts_(count + 2) {
+    bool is_sorted = true;
+    Index last = 0;
+    for_each_run(groups, count, team, [&](Index group, Range rows) {
+      is_sorted = is_sorted && group >= std::exchange(last, group);
+      starts_[group + 1] += rows.size;
+    });
+    // The first entry counts the rows of no group, which so come first.
+    std::exclusive_scan(starts_.begin(), starts_.end(), starts_.begin(), Index{0});
+    if (is_sorted) return;
+    order_.resize(groups.rows);
+    Indices next = starts_;
+    for_each_run(groups, count, team, [&](Index group, Range rows) {
+      for (Index i = rows.first; i < rows.end(); ++i) order_[next[group + 1]++] = i;
+    });
+  }
+
+  [[nodiscard]] Index size(Index group) const { return starts_[group + 2] - starts_[group + 1]; }
+
+  /// Gives a lane a piece of a group's rows, and returns how many those are.
+  Index read(Index group, Index piece, Index length, int lane, LaneRows& rows) const {
+    const Range some = Range{starts_[group + 1], size(group)}.piece(piece, length);
+    if (order_.empty()) {
+      rows.read(lane, some);
+    } else {
+      rows.read(lane, slice_of(order_, some));
+    }
+    return some.size;
+  }
+
+ private:
+  /// Calls visit(group, rows) for runs of rows of one group.
+  template <typename Visit>
+  static void for_each_run(const MatrixView& groups, Index count, Team& team, const Visit& visit) {
+    alignas(64) std::array<double, kMaxBlockRows> labels;
+    Pass(groups.rows, kMaxBlockRows, kPackWork, 1).for_each_block(0, team, [&](Range rows, Range) {
+      pack(slice(groups, rows), {}, {labels.data(), kMaxBlockRows, padded(rows.size), 1});
+      for (Index first = 0, end = 0; first < rows.size; first = end) {
+        const double label = labels[first];
+        require(label >= -1 && label < static_cast<double>(count) && label == std::floor(label),
+                "Each of groups", "be a whole number from -1 and below their count", label);
+        while (end < rows.size && labels[end] == label) ++end;
+        visit(static_cast<Index>(label), Range{rows.first + first, end - first});
+      }
+    });
+  }
+
+  Indices starts_;
+  /// Empty if the rows are in the order of their groups.
+  Indices order_;
+};
+
+class GroupFitter {
+ public:
+  GroupFitter(const BatchTable& batch, const Membership& members, BatchFit& fit, Index capacity,
+              Team& team)
+      : batch_(&batch),
+        members_(&members),
+        team_(&team),
+        capacity_(capacity),
+        rows_(batch, capacity, team),
+        factor_(batch.table.predictors(), batch.table.has_intercept()),
+        solver_(batch, fit) {}
+
+  /// A group for each lane, or fewer.
+  void fit_side_by_side(const Indices& groups) {
+    LaneSolver::Places places;
+    places.fill(-1);
+    std::copy(groups.begin(), groups.end(), places.begin());
+    factor_.clear();
+    for (Index piece = 0, longest = capacity_; longest == capacity_; ++piece) {
+      longest = 0;
+      for (int lane = 0; lane < size_of(groups); ++lane)
+        longest = std::max(longest, members_->read(groups[lane], piece, capacity_, lane, rows_));
+      add_rows(longest);
+    }
+    solver_.solve(factor_, places, least_rows(*batch_));
+  }
+
+  void fit_alone(Index group) {
+    MomentsState state;
+    for (Index piece = 0; members_->read(group, piece, capacity_, 0, rows_) > 0; ++piece) {
+      const Data chunk = rows_.cleaned(0);
+      if (is_weightless(chunk, *team_)) continue;
+      state = merged(state, moments_of_chunk(Table(chunk, true, *team_), *team_), *team_);
+    }
+    factor_.clear();
+    const auto samples = static_cast<double>(state.samples);
+    if (samples > 0) {
+      const Data stand_in = Moments(std::move(state));
+      rows_.read(0, stand_in);
+      add_rows(stand_in.x.rows());
+      factor_.set_samples(samples);
+    }
+    LaneSolver::Places places;
+    places.fill(-1);
+    places[0] = group;
+    solver_.solve(factor_, places, least_rows(*batch_));
+  }
+
+ private:
+  void add_rows(Index count) {
+    rows_.interleave(count);
+    const Range all{0, count};
+    for (Index k = 0; k < all.pieces(kGroupAddedRows); ++k) {
+      const Range some = all.piece(k, kGroupAddedRows);
+      factor_.add(rows_[some.first], some.size);
+      if (factor_.width() > kGroupAddedRows) team_->poll();
+    }
+  }
+
+  const BatchTable* batch_;
+  const Membership* members_;
+  Team* team_;
+  Index capacity_;
+  LaneRows rows_;
+  LaneFactor factor_;
+  LaneSolver solver_;
+};
+
+}  // namespace
+}  // namespace internal
+
+BatchFit grouped_ols(const Data& data, const MatrixView& groups, Index count,
+                     const BatchOptions& options, const Execution& execution) {
+  using namespace internal;
+  Team team(execution);
+  const BatchTable batch(data, options, "grouped_ols", kMaxGroupedColumns, team);
+  require_same_rows("groups", groups, batch.table.rows());
+  require(groups.cols == 1, "groups", "be one column", groups.cols);
+  require(count >= 0, "The number of groups", "be at least 0", count);
+  BatchFit fit;
+  make_room(fit, batch, count);
+  const Membership members(groups, count, team);
+
+  // Groups of a like size share a vector.
+  Indices order = all_indices(count);
+  std::stable_sort(order.begin(), order.end(),
+                   [&](Index a, Index b) { return members.size(a) < members.size(b); });
+  const Index width = batch.table.cols() + 1;
+  const Index most_rows = std::max(kLargeGroupWork / (width * width), 4 * width);
+  const Index small =
+      std::partition_point(order.begin(), order.end(),
+                           [&](Index group) { return members.size(group) <= most_rows; }) -
+      order.begin();
+  const auto work =
+      static_cast<double>((batch.table.rows() + count * width) * width * (width + 16));
+
+  const Range vectors{0, divide_up(small, kLanes)};
+  const Index together = std::max<Index>(1, vectors.size / kMaxSegments);
+  const Index small_tasks = vectors.pieces(together);
+  team.parallel_for(count - small + small_tasks, work, [&](Index task) {
+    team.poll();
+    if (task < count - small) {
+      const Index capacity = std::max(kGroupChunkValues / width, 8 * width);
+      GroupFitter(batch, members, fit, capacity, team).fit_alone(order[count - 1 - task]);
+      return;
+    }
+    GroupFitter fitter(batch, members, fit, kGroupReadRows, team);
+    const Range some = vectors.piece(task - (count - small), together);
+    for (Index k = some.first; k < some.end(); ++k) {
+      fitter.fit_side_by_side(slice_of(order, Range{0, small}.piece(k, kLanes)));
+      team.poll();
+    }
+  });
+  return fit;
+}
+
+}  // namespace snapline

@@ -22,6 +22,7 @@ SUITES = {
     "classify": ["numpy", "scipy", "scikit-learn"],
     "logistic": ["numpy", "scikit-learn", "scikit-learn-intelex", "adelie", "python-glmnet"],
     "subsets": ["numpy", "scipy", "abess", "skglm"],
+    "scale": ["numpy", "polars", "polars-ds"],
     "frames": ["pandas", "polars", "pyarrow", "formulaic", "statsmodels"],
 }
 

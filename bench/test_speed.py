@@ -14,6 +14,7 @@ from direct_cases import DIRECT_CASES
 from frame_cases import FRAME_CASES
 from lasso_cases import LASSO_CASES
 from logistic_cases import LOGISTIC_CASES
+from scale_cases import SCALE_CASES
 from stats_cases import STATS_CASES
 from subset_cases import SUBSET_CASES
 
@@ -25,6 +26,7 @@ SUITES = {
     "logistic": LOGISTIC_CASES,
     "subsets": SUBSET_CASES,
     "frames": FRAME_CASES,
+    "scale": SCALE_CASES,
 }
 
 # A peer's BLAS threads spin for a while after their work, and would slow the next contender.

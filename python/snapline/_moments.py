@@ -102,7 +102,7 @@ class Moments(Reducible):
 
     def _take(self, state: dict[str, Any], origin: dict[str, Any], y_ndim: int) -> None:
         """Become this state, which also has some rows of that origin."""
-        origin = {name: own for name, own in origin.items() if own and name != "dropped_rows"}
+        origin = {name: own for name, own in origin.items() if name != "dropped_rows" and own}
         if state.get("samples", 0) == self.n_samples:
             origin = {name: origin[name] for name in origin.keys() & {"missing", "n_dropped"}}
         elif not self.n_samples:

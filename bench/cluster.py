@@ -24,10 +24,8 @@ def timed(name, call, expected=None, rounds=3):
         coef = call()
         best = min(best, time.perf_counter() - start)
     expected = coef if expected is None else expected
-    print(
-        f"{name:<34}{best:8.2f} s   error {np.abs(coef - expected).max() / np.abs(expected).max():.0e}",
-        flush=True,
-    )
+    error = np.abs(coef - expected).max() / np.abs(expected).max()
+    print(f"{name:<34}{best:8.2f} s   error {error:.0e}", flush=True)
     return coef
 
 

@@ -1,4 +1,4 @@
-"""Fits a stream that is generated on the fly, and prints the time, the error and the peak memory."""
+"""Fits a stream that is generated on the fly, and prints its time, error and peak memory."""
 
 import argparse
 import resource
@@ -28,9 +28,8 @@ def main():
     fit = sl.ols(moments)
     print(f"{fit.n_samples:,} x {COLUMNS}: {8e-9 * fit.n_samples * COLUMNS:.1f} GB")
     print(f"in update: {seconds:.1f} s")
-    print(
-        f"furthest from the truth: {np.abs((fit.coef - truth) / fit.stderr).max():.1f} standard errors"
-    )
+    furthest = np.abs((fit.coef - truth) / fit.stderr).max()
+    print(f"furthest from the truth: {furthest:.1f} standard errors")
     print(f"peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3:.0f} MB")
 
 

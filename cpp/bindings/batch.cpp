@@ -42,9 +42,11 @@ void bind_batch(py::module_& module) {
                                py::handle groups, Index count) {
     const Call call(arguments);
     const auto options = batch_options<BatchOptions>(settings);
-    const MatrixView labels = view_of(groups);
-    BatchFit fit =
-        released([&] { return grouped_ols(call.data, labels, count, options, call.execution); });
+    const std::optional<MatrixView> labels = optional_view(groups);
+    BatchFit fit = released([&] {
+      return labels ? grouped_ols(call.data, *labels, count, options, call.execution)
+                    : grouped_ols(call.data, count, options, call.execution);
+    });
     return batch_fields(fit, options.alpha).values();
   });
 

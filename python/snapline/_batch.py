@@ -15,7 +15,7 @@ from snapline._inputs import Matrix, as_call
 from snapline._labels import as_classes
 from snapline._missing import Missing, incomplete_rows, keep_rows
 from snapline._result import Floats, Result, lazy
-from snapline._rows import GroupNumbers
+from snapline._rows import StackHeight
 
 _STATUSES = np.array(["ok", "too_few_rows", "rank_deficient", "out_of_range"])
 
@@ -128,12 +128,12 @@ def grouped_ols(
     return GroupedFit._from_fields(fields | {"groups": labels})
 
 
-def _numbered(groups: Any, missing: Missing) -> tuple[NDArray[Any], NDArray[Any]]:
+def _numbered(groups: Any, missing: Missing) -> tuple[NDArray[Any], NDArray[Any] | None]:
     """Return the sorted labels, and each row's position among them, or -1 if it has none."""
-    if isinstance(groups, GroupNumbers):
-        labels = np.arange(groups.max(initial=-1) + 1)
+    if isinstance(groups, StackHeight):
+        labels = np.arange(int(groups))
         labels.flags.writeable = False
-        return labels, groups
+        return labels, None
     gaps = incomplete_rows(groups, "groups", are_labels=True) if missing == "drop" else None
     if gaps is None or not gaps.any():
         return as_classes(groups, "groups")

@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 ROW_ARGUMENTS = ("y", "sample_weight", "cluster", "groups", "offset")
 
 
-class GroupNumbers(np.ndarray[Any, Any]):
-    """Labels that are known to count from 0, without a break."""
+class StackHeight(int):
+    """In place of labels: so many groups of one size follow one another."""
 
 
 def unstacked(X: Any, arguments: dict[str, Any]) -> Any:
@@ -44,7 +44,7 @@ def unstacked(X: Any, arguments: dict[str, Any]) -> Any:
         if values.shape != X.shape[:2]:
             raise ValueError(f"{name} must have shape {X.shape[:2]}, but has {values.shape}.")
         arguments[name] = values.reshape(-1)
-    arguments["groups"] = np.arange(len(X), dtype=np.int32).repeat(X.shape[1]).view(GroupNumbers)
+    arguments["groups"] = StackHeight(len(X))
     return X.reshape(X.shape[0] * X.shape[1], X.shape[2])
 
 
@@ -72,7 +72,7 @@ class Rows:
         require_aligned({"X": self.X, **self.others})
         self.X = keep_rows(self.X, ~gaps)
         for name, values in self.others.items():
-            if not np.isscalar(values):
+            if not isinstance(values, int | float | np.number):
                 self.others[name] = keep_rows(values, ~gaps)
         kept = np.ones(len(gaps), bool) if self.kept is None else self.kept.copy()
         kept[np.flatnonzero(kept)[gaps]] = False

@@ -274,7 +274,7 @@ def logistic_answer(question: Fields, call: Call, /) -> Floats: ...
 BatchSettings: TypeAlias = tuple[bool, float, bool]
 
 def grouped_ols(
-    call: Call, settings: BatchSettings, groups: NDArray[Any], count: int, /
+    call: Call, settings: BatchSettings, groups: NDArray[Any] | None, count: int, /
 ) -> Fields: ...
 def rolling_ols(
     call: Call,

@@ -47,6 +47,9 @@ struct BatchFit {
 /// Throws `InvalidInput`. X must be dense, with at most 1000 columns, and y one column.
 BatchFit grouped_ols(const Data& data, const MatrixView& groups, Index count,
                      const BatchOptions& options = {}, const Execution& execution = {});
+/// The same for groups of one size that follow one another.
+BatchFit grouped_ols(const Data& data, Index count, const BatchOptions& options = {},
+                     const Execution& execution = {});
 
 struct RollingOptions : BatchOptions {
   /// How many rows a fit has, its own being the last. If unset, it has all so far.

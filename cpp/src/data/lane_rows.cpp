@@ -64,13 +64,9 @@ Block LaneRows::block_of(int lane, Index rows) {
 
 template <typename RowOf>
 void LaneRows::drop_missing(const Block& block, Index count, const RowOf& row_of) {
-  Lanes probe{};
-  for (Index j = 1; j < block.cols; ++j) {
-    for (Index i = 0; i < block.depth; i += kLanes) probe += 0.0 * load(block.col(j) + i);
-  }
-  bool is_clean = true;
-  for (int k = 0; k < kLanes; ++k) is_clean = is_clean && probe[k] == 0;
-  if (is_clean) return;
+  double probe = 0;
+  for (Index j = 1; j < block.cols; ++j) probe += block.vector(j, block.depth).sum();
+  if (std::isfinite(probe)) return;
 
   const Table& table = batch_->table;
   const Index p = table.predictors();

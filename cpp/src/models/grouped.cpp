@@ -25,16 +25,21 @@ constexpr Index kGroupChunkValues = 1 << 16;
 /// The rows of each group.
 class Membership {
  public:
+  /// For groups of one size, one after another.
+  Membership(Index rows, Index count) : starts_(count + 2) {
+    for (Index group = 1; group <= count; ++group) starts_[group + 1] = group * (rows / count);
+  }
+
   Membership(const MatrixView& groups, Index count, Team& team) : starts_(count + 2) {
-    bool is_sorted = true;
+    bool is_in_order = true;
     Index last = 0;
     for_each_run(groups, count, team, [&](Index group, Range rows) {
-      is_sorted = is_sorted && group >= std::exchange(last, group);
+      is_in_order = is_in_order && group >= std::exchange(last, group);
       starts_[group + 1] += rows.size;
     });
     // The first entry counts the rows of no group, which so come first.
     std::exclusive_scan(starts_.begin(), starts_.end(), starts_.begin(), Index{0});
-    if (is_sorted) return;
+    if (is_in_order) return;
     order_.resize(groups.rows);
     Indices next = starts_;
     for_each_run(groups, count, team, [&](Index group, Range rows) {
@@ -44,10 +49,17 @@ class Membership {
 
   [[nodiscard]] Index size(Index group) const { return starts_[group + 2] - starts_[group + 1]; }
 
+  [[nodiscard]] Index count() const { return size_of(starts_) - 2; }
+  /// If so, `span` has the rows of the groups from `first` to `last`.
+  [[nodiscard]] bool is_sorted() const { return order_.empty(); }
+  [[nodiscard]] Range span(Index first, Index last) const {
+    return {starts_[first + 1], starts_[last + 2] - starts_[first + 1]};
+  }
+
   /// Gives a lane a piece of a group's rows, and returns how many those are.
   Index read(Index group, Index piece, Index length, int lane, LaneRows& rows) const {
-    const Range some = Range{starts_[group + 1], size(group)}.piece(piece, length);
-    if (order_.empty()) {
+    const Range some = span(group, group).piece(piece, length);
+    if (is_sorted()) {
       rows.read(lane, some);
     } else {
       rows.read(lane, slice_of(order_, some));
@@ -77,6 +89,12 @@ class Membership {
   Indices order_;
 };
 
+/// Whether a large group needs no copy, to clean or to scale it.
+bool is_read_in_place(const BatchTable& batch, const Membership& members) {
+  return members.is_sorted() && !batch.skips_missing && batch.scale.isOnes(0) &&
+         batch.table.weight_exponent() == 0;
+}
+
 class GroupFitter {
  public:
   GroupFitter(const BatchTable& batch, const Membership& members, BatchFit& fit, Index capacity,
@@ -91,6 +109,13 @@ class GroupFitter {
 
   /// A group for each lane, or fewer.
   void fit_side_by_side(const Indices& groups) {
+    // Groups of one size stay in their order, so these rows are likely to come next.
+    const Index last = std::min(groups.back() + kLanes, members_->count() - 1);
+    const bool are_adjacent = groups.back() - groups.front() + 1 == kLanes && last > groups.back();
+    ahead_ = are_adjacent && members_->is_sorted()
+                 ? Prefetcher(slice(batch_->table.x(), members_->span(groups.back() + 1, last)))
+                 : Prefetcher();
+    ahead_.pace(divide_up(members_->size(groups.back()), kGroupAddedRows) * factor_.width());
     LaneSolver::Places places;
     places.fill(-1);
     std::copy(groups.begin(), groups.end(), places.begin());
@@ -105,12 +130,7 @@ class GroupFitter {
   }
 
   void fit_alone(Index group) {
-    MomentsState state;
-    for (Index piece = 0; members_->read(group, piece, capacity_, 0, rows_) > 0; ++piece) {
-      const Data chunk = rows_.cleaned(0);
-      if (is_weightless(chunk, *team_)) continue;
-      state = merged(state, moments_of_chunk(Table(chunk, true, *team_), *team_), *team_);
-    }
+    MomentsState state = moments_of(group);
     factor_.clear();
     const auto samples = static_cast<double>(state.samples);
     if (samples > 0) {
@@ -126,12 +146,37 @@ class GroupFitter {
   }
 
  private:
+  /// Of the scaled rows.
+  MomentsState moments_of(Index group) {
+    MomentsState state;
+    const auto add = [&](const Data& chunk) {
+      if (!is_weightless(chunk, *team_))
+        state = merged(state, moments_of_chunk(Table(chunk, true, *team_), *team_), *team_);
+    };
+    if (!is_read_in_place(*batch_, *members_)) {
+      for (Index piece = 0; members_->read(group, piece, capacity_, 0, rows_) > 0; ++piece)
+        add(rows_.cleaned(0));
+      return state;
+    }
+    const Table& table = batch_->table;
+    const Range own = members_->span(group, group);
+    Data whole{slice(table.x(), own), slice(table.y(), own)};
+    if (const auto& weights = table.weight_view()) whole.sample_weight = slice(*weights, own);
+    try {
+      add(whole);
+    } catch (const InvalidInput&) {
+      table.require_finite(*team_);  // This counts the rows as the caller does.
+      throw;
+    }
+    return state;
+  }
+
   void add_rows(Index count) {
     rows_.interleave(count);
     const Range all{0, count};
     for (Index k = 0; k < all.pieces(kGroupAddedRows); ++k) {
       const Range some = all.piece(k, kGroupAddedRows);
-      factor_.add(rows_[some.first], some.size);
+      factor_.add(rows_[some.first], some.size, &ahead_);
       if (factor_.width() > kGroupAddedRows) team_->poll();
     }
   }
@@ -143,23 +188,13 @@ class GroupFitter {
   LaneRows rows_;
   LaneFactor factor_;
   LaneSolver solver_;
+  Prefetcher ahead_;
 };
 
-}  // namespace
-}  // namespace internal
-
-BatchFit grouped_ols(const Data& data, const MatrixView& groups, Index count,
-                     const BatchOptions& options, const Execution& execution) {
-  using namespace internal;
-  Team team(execution);
-  const BatchTable batch(data, options, "grouped_ols", kMaxGroupedColumns, team);
-  require_same_rows("groups", groups, batch.table.rows());
-  require(groups.cols == 1, "groups", "be one column", groups.cols);
-  require(count >= 0, "The number of groups", "be at least 0", count);
+BatchFit fit_groups(const BatchTable& batch, const Membership& members, Team& team) {
+  const Index count = members.count();
   BatchFit fit;
   make_room(fit, batch, count);
-  const Membership members(groups, count, team);
-
   // Groups of a like size share a vector.
   Indices order = all_indices(count);
   std::stable_sort(order.begin(), order.end(),
@@ -179,7 +214,8 @@ BatchFit grouped_ols(const Data& data, const MatrixView& groups, Index count,
   team.parallel_for(count - small + small_tasks, work, [&](Index task) {
     team.poll();
     if (task < count - small) {
-      const Index capacity = std::max(kGroupChunkValues / width, 8 * width);
+      const Index capacity =
+          std::max(is_read_in_place(batch, members) ? 0 : kGroupChunkValues / width, 8 * width);
       GroupFitter(batch, members, fit, capacity, team).fit_alone(order[count - 1 - task]);
       return;
     }
@@ -191,6 +227,30 @@ BatchFit grouped_ols(const Data& data, const MatrixView& groups, Index count,
     }
   });
   return fit;
+}
+
+}  // namespace
+}  // namespace internal
+
+BatchFit grouped_ols(const Data& data, const MatrixView& groups, Index count,
+                     const BatchOptions& options, const Execution& execution) {
+  using namespace internal;
+  Team team(execution);
+  const BatchTable batch(data, options, "grouped_ols", kMaxGroupedColumns, team);
+  require_same_rows("groups", groups, batch.table.rows());
+  require(groups.cols == 1, "groups", "be one column", groups.cols);
+  require(count >= 0, "The number of groups", "be at least 0", count);
+  return fit_groups(batch, {groups, count, team}, team);
+}
+
+BatchFit grouped_ols(const Data& data, Index count, const BatchOptions& options,
+                     const Execution& execution) {
+  using namespace internal;
+  Team team(execution);
+  const BatchTable batch(data, options, "grouped_ols", kMaxGroupedColumns, team);
+  require(count > 0 && batch.table.rows() % count == 0, "The number of groups",
+          "divide that of the rows", count);
+  return fit_groups(batch, {batch.table.rows(), count}, team);
 }
 
 }  // namespace snapline

@@ -10,32 +10,76 @@ namespace {
 // A column with less than this left of its squares is taken as empty, so that nothing overflows.
 constexpr double kLeastLaneSquares = 1e-290;
 
-/// Applies the reflection along (pivot, column j of the rows) to the Together columns from `first`
-/// on, and turns the sign of the triangle's row.
-template <int Together>
-SNAPLINE_INLINE void reflect_lanes(Lanes* own, Lanes* rows, Index count, Index stride, Index j,
-                                   Index first, Lanes pivot, Lanes inverse) {
-  std::array<Lanes, Together> sums;
-  SNAPLINE_UNROLL
-  for (int k = 0; k < Together; ++k) sums[k] = pivot * own[first + k];
-  for (Index i = 0; i < count; ++i) {
-    const Lanes* row = rows + i * stride;
+// So many columns are reflected at a time, which keeps their sums in registers.
+constexpr int kReflectedTogether = 6;
+
+/// The reflection that clears column j of some rows into row j of a triangle.
+struct LaneReflection {
+  Lanes* own;
+  Lanes* rows;
+  Index count;
+  Index stride;
+  Index j;
+  Lanes pivot{};
+  Lanes inverse{};
+
+  /// Applies it to the columns from `first` on, and turns the sign of the triangle's row. The strip
+  /// that has column j comes first, and defines it.
+  template <int Columns, bool IsFirst>
+  SNAPLINE_INLINE void apply(Index first) {
+    const std::array<Lanes, Columns> products = products_with<Columns>(first);
+    if constexpr (IsFirst) {
+      const Lanes squares = multiply_add(own[j], own[j], products[0]);
+      const auto is_empty = squares < kLeastLaneSquares;
+      const Lanes norm = is_empty ? Lanes{} : square_root(squares);
+      pivot = own[j] + norm;
+      own[j] = norm;
+      inverse = is_empty ? Lanes{} : 1 / (norm * pivot);
+    }
+    constexpr int kSkipped = IsFirst ? 1 : 0;
+    std::array<Lanes, Columns> steps{};
     SNAPLINE_UNROLL
-    for (int k = 0; k < Together; ++k) sums[k] = multiply_add(row[j], row[first + k], sums[k]);
+    for (int k = kSkipped; k < Columns; ++k) {
+      steps[k] = -multiply_add(pivot, own[first + k], products[k]) * inverse;
+      own[first + k] = -multiply_add(steps[k], pivot, own[first + k]);
+    }
+    for (Lanes* row = rows; row != rows + count * stride && kSkipped < Columns; row += stride) {
+      const Lanes entry = row[j];
+      SNAPLINE_UNROLL
+      for (int k = kSkipped; k < Columns; ++k)
+        row[first + k] = multiply_add(entry, steps[k], row[first + k]);
+    }
   }
-  SNAPLINE_UNROLL
-  for (int k = 0; k < Together; ++k) {
-    sums[k] *= inverse;
-    own[first + k] = multiply_add(sums[k], pivot, -own[first + k]);
+
+  /// The same for a strip of any width up to `Columns`.
+  template <bool IsFirst, int Columns = kReflectedTogether>
+  SNAPLINE_INLINE void apply_to(Index first, Index width) {
+    if (width >= Columns) {
+      apply<Columns, IsFirst>(first);
+    } else if constexpr (Columns > 1) {
+      apply_to<IsFirst, Columns - 1>(first, width);
+    }
   }
-  for (Index i = 0; i < count; ++i) {
-    Lanes* row = rows + i * stride;
-    const Lanes entry = -row[j];
+
+  // Odd and even rows have sums of their own, so that no sum waits for its last term.
+  template <int Columns>
+  [[nodiscard]] SNAPLINE_INLINE std::array<Lanes, Columns> products_with(Index first) const {
+    std::array<Lanes, Columns> even{};
+    std::array<Lanes, Columns> odd{};
+    const auto add = [&](std::array<Lanes, Columns>& sums, const Lanes* row) {
+      SNAPLINE_UNROLL
+      for (int k = 0; k < Columns; ++k) sums[k] = multiply_add(row[j], row[first + k], sums[k]);
+    };
+    for (Index i = 0; i + 1 < count; i += 2) {
+      add(even, rows + i * stride);
+      add(odd, rows + (i + 1) * stride);
+    }
+    if (count % 2 != 0) add(even, rows + (count - 1) * stride);
     SNAPLINE_UNROLL
-    for (int k = 0; k < Together; ++k)
-      row[first + k] = multiply_add(entry, sums[k], row[first + k]);
+    for (int k = 0; k < Columns; ++k) even[k] += odd[k];
+    return even;
   }
-}
+};
 
 }  // namespace
 
@@ -44,25 +88,15 @@ LaneFactor::LaneFactor(Index predictors, bool has_intercept)
 
 void LaneFactor::clear() { std::fill(values_.begin(), values_.end(), Lanes{}); }
 
-void LaneFactor::reflect(Lanes* rows, Index count, Index stride, bool triangular) {
+void LaneFactor::reflect(Lanes* rows, Index count, Index stride, bool triangular,
+                         Prefetcher* ahead) {
   for (Index j = has_intercept_ ? 0 : 1; j < width_; ++j) {
-    const Index height = triangular ? std::min(count, j + 1) : count;
-    Lanes* own = own_row(j);
-    Lanes squares = own[j] * own[j];
-    for (Index i = 0; i < height; ++i)
-      squares = multiply_add(rows[i * stride + j], rows[i * stride + j], squares);
-    const auto is_empty = squares < kLeastLaneSquares;
-    const Lanes norm = is_empty ? Lanes{} : square_root(squares);
-    const Lanes pivot = own[j] + norm;
-    own[j] = norm;
-    if (j + 1 == width_) break;
-    const Lanes inverse = is_empty ? Lanes{} : 1 / (norm * pivot);
-    Index first = j + 1;
-    for (; first + 4 <= width_; first += 4)
-      reflect_lanes<4>(own, rows, height, stride, j, first, pivot, inverse);
-    if (first + 2 <= width_) reflect_lanes<2>(own, rows, height, stride, j, first, pivot, inverse);
-    if ((width_ - first) % 2 != 0)
-      reflect_lanes<1>(own, rows, height, stride, j, width_ - 1, pivot, inverse);
+    LaneReflection reflection{own_row(j), rows, triangular ? std::min(count, j + 1) : count, stride,
+                              j};
+    reflection.apply_to<true>(j, width_ - j);
+    for (Index first = j + kReflectedTogether; first < width_; first += kReflectedTogether)
+      reflection.apply_to<false>(first, width_ - first);
+    if (ahead != nullptr) ahead->step();
   }
 }
 
@@ -78,17 +112,19 @@ void LaneFactor::move_anchor(Lanes rival_root, const Lanes* rival) {
   }
 }
 
-void LaneFactor::add(Lanes* rows, Index count) {
+void LaneFactor::add(Lanes* rows, Index count, Prefetcher* ahead) {
   const Index stride = width_ + 1;
   Lanes* totals = values_.data() + counts();
   Lanes heaviest{};
+  std::array<Lanes, kCounts> more{};
   for (Index i = 0; i < count; ++i) {
     const Lanes* row = rows + i * stride;
-    totals[kSamples] += row[width_] > 0 ? broadcast(1) : Lanes{};
-    totals[kShares] += row[width_];
-    totals[kSquaredShares] += row[width_] * row[width_];
+    more[kSamples] += row[width_] > 0 ? broadcast(1) : Lanes{};
+    more[kShares] += row[width_];
+    more[kSquaredShares] += row[width_] * row[width_];
     heaviest = row[0] > heaviest ? row[0] : heaviest;
   }
+  for (int k = 0; k < kCounts; ++k) totals[k] += more[k];
   if (has_intercept_) {
     // Bring each lane's heaviest row to the top, if it may become the anchor.
     for (int lane = 0; lane < kLanes; ++lane) {
@@ -103,12 +139,14 @@ void LaneFactor::add(Lanes* rows, Index count) {
     }
     move_anchor(rows[0], rows);
   }
+  const Lanes* centre = anchor();
   for (Index i = 0; i < count; ++i) {
     Lanes* row = rows + i * stride;
     const Lanes root = row[0];
-    for (Index j = 1; j < width_; ++j) row[j] = root > 0 ? root * (row[j] - anchor()[j]) : Lanes{};
+    for (Index j = 1; j < stride - 1; ++j)
+      row[j] = root > 0 ? root * (row[j] - centre[j]) : Lanes{};
   }
-  reflect(rows, count, stride, false);
+  reflect(rows, count, stride, false, ahead);
 }
 
 void LaneFactor::merge(const LaneFactor& other, std::vector<Lanes>& spare) {

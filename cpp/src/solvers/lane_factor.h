@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "kernels/prefetcher.h"
 #include "kernels/simd.h"
 
 namespace snapline::internal {
@@ -13,8 +14,9 @@ class LaneFactor {
  public:
   LaneFactor(Index predictors, bool has_intercept);
 
-  /// Adds rows that are laid out as in `LaneRows`, and overwrites them.
-  void add(Lanes* rows, Index count);
+  /// Adds rows that are laid out as in `LaneRows`, and overwrites them. It takes a step of `ahead`
+  /// for each column.
+  void add(Lanes* rows, Index count, Prefetcher* ahead = nullptr);
   /// Adds the rows of another. `spare` is overwritten.
   void merge(const LaneFactor& other, std::vector<Lanes>& spare);
   /// Adds a row for each predictor, which is zero but for this entry.
@@ -42,7 +44,8 @@ class LaneFactor {
   /// Moves the anchor to the rival's, in the lanes where that is the heavier, and else to the mean.
   void move_anchor(Lanes rival_root, const Lanes* rival);
   /// If the rows are `triangular`, row i starts at column i.
-  void reflect(Lanes* rows, Index count, Index stride, bool triangular);
+  void reflect(Lanes* rows, Index count, Index stride, bool triangular,
+               Prefetcher* ahead = nullptr);
 
   Index width_;
   bool has_intercept_;

@@ -215,6 +215,43 @@ def test_a_sum_in_float32_is_dependent():
     }
 
 
+def test_a_gap_does_not_hide_a_columns_precision():
+    X, y = regression(40, 3)
+    a, b = X[:, :2].astype("f4").T
+    data = pd.DataFrame({"a": a, "b": b, "sum": a + b, "c": np.r_[np.nan, X[1:, 2]]})
+    fit = sl.grouped_ols(data, y, groups=np.arange(40) % 2, missing="drop")
+    assert set(fit.status) == {"rank_deficient"}
+
+
+def test_a_penalty_that_dwarfs_the_rows():
+    X, y = regression(40, 3)
+    assert_close(sl.rolling_ols(1e-18 * X, y, alpha=1).coefs[-1], sl.ridge(1e-18 * X, y).coef)
+
+
+def test_through_a_long_gap_a_fit_stands_until_its_rows_are_forgotten():
+    X, y = regression(1500, 2)
+    y[100:] = np.nan
+    fit = sl.rolling_ols(X, y, halflife=2, missing="drop")
+    assert_allclose(fit.stderrs[99:760], fit.stderrs[[99] * 661], rtol=1e-9)
+    assert set(fit.status[780:]) == {"too_few_rows"}
+
+
+def test_a_group_that_is_tiny_beside_the_rest_is_out_of_range():
+    X, y = regression(60, 2)
+    y[:20] *= 1e-150
+    assert sl.grouped_ols(X, y, groups=np.arange(60) // 20).status.tolist() == [
+        "out_of_range",
+        "ok",
+        "ok",
+    ]
+
+
+def test_a_list_of_masked_groups_keeps_its_masks():
+    X, y = regression(40, 2)
+    masked = np.ma.masked_array(y, np.arange(40) == 3).reshape(2, 20)
+    assert sl.grouped_ols(list(X.reshape(2, 20, 2)), list(masked), missing="drop").n_dropped == 1
+
+
 def test_the_bits_do_not_depend_on_the_threads():
     X, y = regression(60_000, 4)
 

@@ -64,6 +64,22 @@ def test_cross_validation_is_that_on_its_folds(model):
     assert_close(found, expected, 1e-8)
 
 
+def test_masks_survive_recutting():
+    masked = np.ma.masked_array(Y, np.arange(400) % 10 == 0)
+    assert_close(
+        sl.ols(lazy(X), lazy(masked, 70), missing="drop"), sl.ols(X, masked, missing="drop")
+    )
+
+
+@pytest.mark.parametrize("labels", [[3, 7], ["lo", "hi"]])
+def test_lazy_labels_have_gaps_where_the_rows_do(labels):
+    fit = sl.lda(X, np.where(np.greater(Y, Y.mean()), *labels), missing="drop")
+    gappy = np.where(np.arange(400)[:, None] == 5, np.nan, X)
+    np.testing.assert_equal(
+        fit.predict(lazy(gappy)).compute().tolist(), fit.predict(gappy).tolist()
+    )
+
+
 def test_ridge_cv_defaults_to_gcv():
     assert_close(sl.ridge_cv(lazy(X), lazy(Y)).cv_mean, sl.ridge_cv(X, Y, cv="gcv").cv_mean)
 
@@ -111,6 +127,9 @@ def test_separation_and_dependence_are_reported():
         (partial(sl.lda, shrinkage="auto"), 'shrinkage="auto" needs the rows'),
         (partial(sl.logistic, alpha=0.1, l1_ratio=1), "l1_ratio above 0 needs the rows"),
         (partial(sl.logistic, offset=Y), "offset needs the rows"),
+        (lambda X, _: sl.logistic(X, Y, alpha=1), "looks like a quantity"),
+        (lambda X, _: sl.lda(X, ["a", np.nan, "b", "a"] * 100), "missing label in row 1"),
+        (lambda X, y: sl.logistic(X + 1e7, y, alpha=0.05, fit_intercept=False), "nearly dependent"),
         (sl.logistic_path, "logistic_path needs the rows"),
         (sl.rolling_ols, "rolling_ols needs the rows"),
         (lambda X, y: sl.ols(X, y[1:]), "y has 399 rows, but X has 400"),

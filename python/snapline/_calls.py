@@ -136,7 +136,11 @@ def _reduce(function: Callable[..., Any], kind: Kind, X: Any, arguments: dict[st
         kind == "classifier" and (not is_dask(X) or "alphas" in function.__code__.co_varnames)
     ):
         raise ValueError(f"{name} needs the rows in memory, not {source}.")
-    for option in ROW_ARGUMENTS[2 if is_dask(X) else 0 :]:
+    _checked_missing(arguments)
+    for option in () if is_dask(X) else ("y", "sample_weight"):
+        if arguments.get(option) is not None:
+            raise ValueError(f"Leave out {option}: the moments have it already, from their update.")
+    for option in ("cluster", "groups", "offset"):
         if arguments.get(option) is not None:
             raise ValueError(f"{option} needs the rows in memory, not {source}.")
     if arguments.get("cov", "classical") != "classical":
@@ -181,6 +185,13 @@ def as_table(data: Any, user: str) -> Frame:
     return frame
 
 
+def _checked_missing(arguments: dict[str, Any]) -> str:
+    missing = arguments.get("missing", "raise")
+    if not isinstance(missing, str) or missing not in ("raise", "drop"):
+        raise ValueError(f'missing must be "raise" or "drop", but is {missing!r:.40}.')
+    return missing
+
+
 def prepare(
     rows: Rows,
     text: str | None,
@@ -194,9 +205,7 @@ def prepare(
         text: The formula, if there is one.
         coding: What it has learnt from earlier rows.
     """
-    missing = arguments.get("missing", "raise")
-    if not isinstance(missing, str) or missing not in ("raise", "drop"):
-        raise ValueError(f'missing must be "raise" or "drop", but is {missing!r:.40}.')
+    missing = _checked_missing(arguments)
     origin: dict[str, Any] = {"library": rows.X.library} if isinstance(rows.X, Frame) else {}
     if text is not None:
         from snapline._formula import Formula
@@ -276,7 +285,9 @@ def _answer(method: Callable[..., Any], fit: Result, X: Any, arguments: dict[str
         from snapline._dask import on_each_partition
 
         example = empty((0, len(fit.feature_names) if fit.feature_names else prod(X.shape[1:])))
-        return on_each_partition(partial(getattr(fit, method.__name__), **arguments), X, example)
+        return on_each_partition(
+            partial(getattr(fit, method.__name__), **arguments), X, example, fit.missing == "drop"
+        )
     code = method.__code__
     parameters = code.co_varnames[: code.co_argcount + code.co_kwonlyargcount]
     arguments = {name: None for name in parameters if name in ROW_ARGUMENTS} | arguments

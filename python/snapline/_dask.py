@@ -16,7 +16,7 @@ from snapline._extras import extra
 from snapline._frames import Frame, require_aligned
 from snapline._inputs import as_call
 from snapline._labels import as_classes
-from snapline._missing import keep_rows
+from snapline._missing import keep_rows, with_gaps
 from snapline._moments import Moments
 from snapline._partitions import Partitions
 from snapline._reduced import Reduced
@@ -29,6 +29,7 @@ with extra("dask", "A fit on Dask data"):
 Splitter: TypeAlias = Callable[[int, Rows], tuple[Any, NDArray[Any]]]
 
 _MERGED_TOGETHER = 8
+_MANY_CLASSES = 30
 # Dask runs a task on each core already.
 _THREADS = 1
 
@@ -54,7 +55,9 @@ def reduce_partitions(
     missing = arguments.get("missing", "raise")
     split: Splitter | None = _by_class if classifies else None
     if folds is not None and not classifies:
-        split = partial(_by_fold, folds, operator.index(arguments.get("random_state", 0)))
+        if not isinstance(seed := arguments.get("random_state", 0), int | np.integer) or seed < 0:
+            raise ValueError(f"random_state must be an integer from 0, but is {seed!r:.40}.")
+        split = partial(_by_fold, folds, int(seed))
     partitions = Partitions(X, arguments.get("y"), arguments.get("sample_weight"))
     task = partial(_summarise, missing, split, classifies)
     summary = _in_a_tree(partitions, task, _Summary.merge)
@@ -62,9 +65,7 @@ def reduce_partitions(
         partitions.measure()
         summary = _in_a_tree(partitions, task, _Summary.merge)
 
-    classes = (
-        as_classes(list(summary.by_key), "y")[0] if classifies and summary.by_key else np.empty(0)
-    )
+    classes = as_classes(list(summary.by_key), "y")[0] if classifies else np.empty(0)
     keys = list(classes) if classifies else sorted(summary.by_key)
     reduced = Moments._reduced([summary.by_key[key] for key in keys])
     if missing == "drop":
@@ -88,7 +89,11 @@ def _in_a_tree(partitions: Partitions, task: Callable[..., Any], merge: Callable
 
 
 def _by_class(_: int, rows: Rows) -> tuple[Any, NDArray[Any]]:
-    return as_classes(rows.others["y"], "y")
+    classes, positions = as_classes(rows.others["y"], "y")
+    # Moments for each of very many values would exhaust the memory before the model could say so.
+    if classes.dtype.kind == "f" and len(classes) > max(_MANY_CLASSES, len(positions) / 2):
+        raise ValueError(f"y has {len(classes)} values, so it looks like a quantity, not labels.")
+    return classes, positions
 
 
 def _by_fold(folds: int, seed: int, index: int, rows: Rows) -> tuple[Any, NDArray[Any]]:
@@ -120,11 +125,10 @@ def _summarise(
 
         def moments_of(mask: NDArray[np.bool_] | None) -> Moments:
             moments = Moments()
-            own = (
-                keep_rows(values, mask) if values is not None and mask is not None else values
-                for values in arguments
+            X, y, weights = (
+                own if own is None or mask is None else keep_rows(own, mask) for own in arguments
             )
-            moments._add(next(own), next(own), next(own), origin, _THREADS)
+            moments._add(X, y, weights, origin, _THREADS)
             return moments
 
         if split is None:
@@ -161,17 +165,21 @@ def _answer(
     return native.logistic_answer(question, (*call[:3], _THREADS))
 
 
-def on_each_partition(method: Callable[[Any], Any], X: Any, columns: Any) -> Any:
+def on_each_partition(method: Callable[[Any], Any], X: Any, columns: Any, has_gaps: bool) -> Any:
     """Return a lazy Dask array of a method's results. ``columns`` is an empty X for it."""
     import dask.array
 
     example = method(columns)
     if not isinstance(example, np.ndarray):
         raise TypeError("X is a Dask collection, which is not taken here. Compute it first.")
+    if has_gaps:
+        example = with_gaps(example, np.empty(0, np.intp), 0)
     partitions = Partitions(X)
     blocks = [
         dask.array.from_delayed(
-            dask.delayed(method)(part), (rows, *example.shape[1:]), meta=example
+            dask.delayed(np.asarray)(dask.delayed(method)(part), example.dtype),
+            (rows, *example.shape[1:]),
+            meta=example,
         )
         for (part,), rows in zip(partitions, partitions.lengths(), strict=True)
     ]

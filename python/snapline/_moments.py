@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from snapline._calls import FITTING_ADVICE, prepare
 from snapline._config import get_num_threads
 from snapline._extension import native
-from snapline._frames import as_frame, require_aligned
+from snapline._frames import as_frame, own_names, require_aligned
 from snapline._inputs import Matrix, as_call, as_predictors, count_rows
 from snapline._missing import Missing
 from snapline._reduced import Reduced, Reducible
@@ -164,13 +164,14 @@ def _as_chunk(X: Any, y: Any, weights: Any) -> Call:
 
 
 def _in_order(values: Any, names: tuple[str, ...] | None, argument: str) -> Any:
-    if (frame := as_frame(values, argument)) is None or names is None:
+    frame = as_frame(values, argument)
+    if names is None or (own := own_names(frame or values, argument)) is None:
         return frame or values
-    if odd := set(names).symmetric_difference(frame.names):
+    if odd := set(names).symmetric_difference(own):
         name = min(odd)
         had = "lacks" if name in names else "has"
         raise ValueError(f"{argument} {had} the column {name!r}, unlike the chunks before it.")
-    return frame.select(names)
+    return frame.select(names) if frame else values
 
 
 def _require_same_names(parts: list[Moments]) -> None:

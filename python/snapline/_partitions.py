@@ -9,6 +9,7 @@ from typing import Any
 
 import numpy as np
 
+from snapline._arrays import is_masked_type
 from snapline._extras import extra
 from snapline._reduced import is_dask
 
@@ -25,7 +26,11 @@ class _Pieces:
         self.lengths: list[Any]
         if not is_dask(values):
             whole = values if hasattr(values, "iloc") else np.asanyarray(values)
-            self.parts, self.lengths = [whole], [whole.shape[0] if whole.ndim else 0]
+            if whole.ndim == 0:
+                raise TypeError(f"{values!r:.40} does not have a value for each of X's rows.")
+            if isinstance(values, list | tuple) and whole.dtype.kind in "SU":
+                whole = np.array(values, object)  # Beside text, a NaN would become text.
+            self.parts, self.lengths = [whole], [len(whole)]
         elif hasattr(type(values), "numblocks"):
             if not 0 < values.ndim < 3:
                 raise ValueError(
@@ -66,7 +71,8 @@ def _join(slices: list[Any]) -> Any:
     if len(slices) == 1:
         return slices[0]
     if not hasattr(slices[0], "iloc"):
-        return np.concatenate(slices)
+        is_masked = any(is_masked_type(type(own)) for own in slices)
+        return (np.ma.concatenate if is_masked else np.concatenate)(slices)
     import pandas
 
     return pandas.concat(slices)

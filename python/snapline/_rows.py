@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from snapline._arrays import as_array, as_vector
+from snapline._arrays import as_array, as_vector, is_masked_type, is_sparse
 from snapline._errors import DROP_OR_FILL, NoSolutionError, NotNumbersError, bad_value
 from snapline._frames import Frame, as_frame, own_names, require_aligned
 from snapline._messages import formula_for, quoted, with_names
@@ -30,9 +30,23 @@ class StackHeight(int):
     """In place of labels: so many groups of one size follow one another."""
 
 
+def _stack_of(values: Any) -> NDArray[Any]:
+    if not isinstance(values, list | tuple):
+        return np.asanyarray(values)
+    if len({np.shape(own) for own in values}) > 1:
+        raise ValueError(
+            "Stacked groups must be of one size. Pass their rows, and groups, instead."
+        )
+    return (
+        np.ma.stack(values)
+        if any(is_masked_type(type(own)) for own in values)
+        else np.array(values)
+    )
+
+
 def unstacked(X: Any, arguments: dict[str, Any]) -> Any:
     """Return an X of (groups, rows, columns) as rows, and change the other arguments to suit."""
-    X = np.asanyarray(X)
+    X = _stack_of(X)
     if arguments.get("groups") is not None:
         raise ValueError(
             "X has three dimensions, so its first is that of the groups. Leave groups out."
@@ -40,7 +54,7 @@ def unstacked(X: Any, arguments: dict[str, Any]) -> Any:
     for name in ("y", "sample_weight"):
         if arguments.get(name) is None:
             continue
-        values = np.asanyarray(arguments[name])
+        values = _stack_of(arguments[name])
         if values.shape != X.shape[:2]:
             raise ValueError(f"{name} must have shape {X.shape[:2]}, but has {values.shape}.")
         arguments[name] = values.reshape(-1)
@@ -154,7 +168,16 @@ class Rows:
         predictors = self if X is None else Rows(X, {})
         if X is not None:
             predictors.drop_incomplete(must_leave_some=False)
-        self.X = predictors.restore(as_array(predictors.X, "X"))
+        if is_sparse(X) or predictors.kept is None:
+            self.X = as_frame(X) or X
+        elif isinstance(table := predictors.X, Frame):  # Each column keeps its own precision.
+            columns = {
+                name: predictors.restore(as_array(table.column(name), f"X[{name!r}]"))
+                for name in table.names
+            }
+            self.X = Frame.of_arrays(columns, len(self.kept))
+        else:
+            self.X = predictors.restore(as_array(predictors.X, "X"))
         weights = self.others.get("sample_weight")
         self.others |= {
             "y": self.restore(as_array(self.others.get("y"), "y")),

@@ -16,7 +16,7 @@ namespace internal {
 namespace {
 
 // Beyond this, a change in a coefficient's last bit would move the penalty by much of `tol`.
-constexpr double kMaxPower = 1e4;
+constexpr double kMaxBridgePower = 1e4;
 
 /// The lasso that lets columns in at half the pull that a concave penalty asks for.
 VectorXd lasso_start(UnitProblem& problem, Index target, const PowerPenalty& penalty, Team& team) {
@@ -105,7 +105,7 @@ void fit_bridge(BridgeFit& fit, const Table& table, const BridgeOptions& options
 
 BridgeFit bridge(const Data& data, const BridgeOptions& options, const Execution& execution) {
   internal::require_non_negative("alpha", options.alpha);
-  internal::require(options.q > 0 && options.q <= internal::kMaxPower, "q",
+  internal::require(options.q > 0 && options.q <= internal::kMaxBridgePower, "q",
                     "be above 0 and at most 10000", options.q);
   internal::require_stopping_rule(options.tol, options.max_iter);
   internal::Team team(execution);

@@ -25,8 +25,9 @@ Classification::Classification(const Data& data, const LogisticSettings& setting
   require_penalty_factor(settings.penalty_factor, table_);
   if (classes_.parts < 2) throw InvalidInput("y", "has only 1 class, but needs at least 2.");
   constexpr Index kManyClasses = 30;
-  if (classes_.parts > std::max(kManyClasses, table_.rows() / 2)) {
-    throw InvalidInput("y", text("has ", classes_.parts, " classes in ", table_.rows(),
+  const Index rows = table_.stand_in() != nullptr ? table_.samples() : table_.rows();
+  if (classes_.parts > std::max(kManyClasses, rows / 2)) {
+    throw InvalidInput("y", text("has ", classes_.parts, " classes in ", rows,
                                  " rows, so it looks like a quantity. It must hold labels."));
   }
   if (settings.offset)

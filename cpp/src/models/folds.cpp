@@ -97,6 +97,9 @@ Folds::Folds(const CrossValidation& options, const Table& table, const Partition
   if (const StandIn* stand_in = table.stand_in()) {
     if (options.splits || stand_in->parts.parts < 2 || stand_in->are_classes)
       require_real_rows(stand_in, "cv", "Pass a list of moments, one for each fold.");
+    for (Index k = 0; k < stand_in->parts.parts; ++k) {
+      if (stand_in->samples[k] == 0) throw InvalidInput("cv", text("has no rows in fold ", k, "."));
+    }
     partition_ = stand_in->parts;
     size_ = partition_->parts;
     return;

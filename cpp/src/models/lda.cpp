@@ -211,7 +211,8 @@ LdaFit lda(const Data& data, const LdaOptions& options, const Execution& executi
   if (!options.shrinkage) require_real_rows(data.stand_in.get(), R"(shrinkage="auto")");
   Team team(execution);
   const Partition classes = read_classes(data.y, team);
-  if (classes.parts == data.y.rows && classes.parts > 1)
+  if (classes.parts == (data.stand_in ? data.stand_in->totals.samples : data.y.rows) &&
+      classes.parts > 1)
     throw InvalidInput("y", "has a class for each row. It must hold labels, not measurements.");
   const Indicators indicators = indicators_of(classes);
   const Table table({data.x, indicators, data.sample_weight, data.stand_in}, true, team);

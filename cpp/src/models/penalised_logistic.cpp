@@ -19,13 +19,14 @@ constexpr double kViolationShare = 0.01;
 // Along a direction with less curvature than this, a Hessian leaves a fit too few digits.
 constexpr double kLeastResolved = 1e-8;
 
-bool resolves(const Curvature* curvature, const VectorXd& l2, Index outputs, Team& team) {
+bool resolves(const Curvature* curvature, const VectorXd& l2, Index outputs, Team& team,
+              double least = kLeastResolved) {
   const auto* dense = dynamic_cast<const DenseCurvature*>(curvature);
   if (dense == nullptr) return true;
   MatrixXd sum = summed_blocks(dense->hessian(), outputs);
   sum.diagonal() += l2.head(sum.cols());
   const auto triangle = Triangle::of_gram(std::move(sum), team);
-  return triangle && std::pow(triangle->smallest(), 2) >= kLeastResolved;
+  return triangle && std::pow(triangle->smallest(), 2) >= least;
 }
 
 /// Iterative steps lose sight of a direction of separation once its gradient is under their aim. So
@@ -192,6 +193,16 @@ std::vector<PathPoint> PenalisedLogistic::by_rows(const Request& request, bool m
   Newton newton(likelihood, ties_between(outputs, penalty),
                 likelihood.warm_up(start, request.null_model->loss,
                                    penalty.on(all, request.alphas[0]), first));
+  if (table().stand_in() != nullptr) {
+    // In memory, such a fit would go by the principal components.
+    constexpr double kLeastAskable = 1e-11;
+    first = likelihood.expand(start, true);
+    if (!resolves(first.curvature.get(), penalty.l2, outputs, *team_, kLeastAskable)) {
+      throw NoSolution(NoSolution::Cause::kIllConditioned,
+                       "The columns are too nearly dependent for so slight a penalty, on rows that "
+                       "are not in memory. Raise alpha, set it to 0, or fit an intercept.");
+    }
+  }
   if (has_unpenalised() && !penalty.l1.isZero(0)) {
     Budget budget(settings_->max_iter, *team_);
     newton.minimise(start, penalty.on(all, Penalty::kHuge),

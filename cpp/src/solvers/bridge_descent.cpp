@@ -20,7 +20,7 @@ constexpr Index kPrimalRounds = 25;
 constexpr Index kEndlessRounds = std::numeric_limits<Index>::max();
 // Newton's method converges quadratically, so a step this short leaves only rounding errors.
 constexpr double kLastNewtonStep = 1e-7;
-constexpr int kMaxHalvings = 40;
+constexpr int kMaxBridgeHalvings = 40;
 // A coefficient with more curvature than this is as good as fixed.
 constexpr double kRigid = 1e100;
 constexpr double kMaxStepError = 1e-3;
@@ -177,7 +177,7 @@ double BridgeDescent::newton_step() {
   const Eigen::ArrayXd to_zero = -coef.array() / direction.array();
   double length =
       penalty_->is_convex() ? 1 : (to_zero > 0).select(to_zero, 1.0).min(1.0).minCoeff();
-  for (int count = 0; count < kMaxHalvings; ++count, length /= 2) {
+  for (int count = 0; count < kMaxBridgeHalvings; ++count, length /= 2) {
     const VectorXd step = (to_zero == length).select(-coef, length * direction);
     double change = length * length * fit_squares / 2 - gradient.dot(step);
     for (Index k = 0; k < step.size(); ++k)

@@ -160,9 +160,12 @@ void LaneFactor::merge(const LaneFactor& other, std::vector<Lanes>& spare) {
   for (Index k = counts(); k < counts() + kCounts; ++k) values_[k] += other.values_[k];
 }
 
+// The rows go into the penalty, since a heavy penalty that went into them would round them away.
 void LaneFactor::penalise(const VectorXd& roots, std::vector<Lanes>& spare) {
-  spare.assign(width_ * width_, Lanes{});
-  for (Index j = 0; j < roots.size(); ++j) spare[(1 + j) * (width_ + 1)] = broadcast(roots[j]);
+  spare.assign(values_.begin(), values_.begin() + width_ * width_);
+  std::fill_n(spare.begin(), width_, Lanes{});
+  std::fill_n(own_row(1), (width_ - 1) * width_, Lanes{});
+  for (Index j = 0; j < roots.size(); ++j) own_row(1 + j)[1 + j] = broadcast(roots[j]);
   reflect(spare.data(), width_, width_, true);
 }
 
@@ -186,8 +189,7 @@ void LaneFactor::set_samples(double count) {
 }
 
 Lanes LaneFactor::effective_samples() const {
-  const Lanes shares = values_[counts() + kShares];
-  return shares * (shares / values_[counts() + kSquaredShares]);
+  return shares() * (shares() / values_[counts() + kSquaredShares]);
 }
 
 }  // namespace snapline::internal

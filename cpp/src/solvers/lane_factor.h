@@ -33,6 +33,8 @@ class LaneFactor {
   [[nodiscard]] const Lanes* row(Index i) const { return values_.data() + i * width_; }
   [[nodiscard]] const Lanes* anchor() const { return row(width_); }
   [[nodiscard]] Lanes samples() const { return values_[counts() + kSamples]; }
+  /// The sum of the rows' decays.
+  [[nodiscard]] Lanes shares() const { return values_[counts() + kShares]; }
   /// How many rows of equal weight would say as much as these do after their decay.
   [[nodiscard]] Lanes effective_samples() const;
 

@@ -14,6 +14,11 @@ constexpr double kLaneNoise = 16 * kEpsilon;
 // That error grows like a random walk, by about this many of itself for each row.
 constexpr double kNoiseGrowth = 1.0 / 256;
 
+// Rows that have decayed this far are forgotten, before their squares underflow.
+constexpr double kLeastShares = 1e-100;
+// Beside typical values and weights, those below this have squares that are about to.
+constexpr double kLeastLaneValue = 1e-130;
+
 SNAPLINE_INLINE Lanes larger_of(Lanes a, Lanes b) { return a > b ? a : b; }
 
 /// Of column j of the centred part, down to the diagonal.
@@ -123,7 +128,11 @@ void LaneSolver::solve(const LaneFactor& factor, const Places& places, Index min
     anchor_[j] = factor.anchor()[1 + j];
     offset_[j] = factor.row(0)[1 + j] * inverse_root;
     size += factor.row(1 + j)[1 + j];
+    const Lanes level = larger_of(anchor_[j], -anchor_[j]);
+    size = level > 0 && level < kLeastLaneValue ? broadcast(kNoValue) : size;
   }
+  if (batch_->table.has_intercept())
+    size = root_weight < kLeastLaneValue ? broadcast(kNoValue) : size;
   if (is_penalised) (penalised_ = factor).penalise(penalty_roots_, spare_);
   invert(is_penalised ? penalised_ : factor);
   const Lanes doubt = assess(is_penalised ? penalised_ : factor);
@@ -138,7 +147,7 @@ void LaneSolver::solve(const LaneFactor& factor, const Places& places, Index min
   const Lanes intercept_error =
       is_penalised ? Lanes{} : sigma * square_root(intercept_variance(root_weight));
   Lanes intercept = mean(p_);
-  Lanes overflow = 0 * r2;
+  Lanes overflow = 0 * (r2 + size);
   for (Index j = 0; j < p_; ++j) {
     intercept = multiply_add(-coef_[j], mean(j), intercept);
     overflow += 0 * (coef_[j] * scale[j] * unit);
@@ -151,7 +160,8 @@ void LaneSolver::solve(const LaneFactor& factor, const Places& places, Index min
     const auto samples = static_cast<Index>(factor.samples()[lane]);
     FitStatus status = overflow[lane] == 0 ? FitStatus::kOk : FitStatus::kOutOfRange;
     if (std::isfinite(size[lane]) && !(doubt[lane] < 1)) status = FitStatus::kRankDeficient;
-    if (samples < min_rows || place < first_allowed) status = FitStatus::kTooFewRows;
+    if (samples < min_rows || place < first_allowed || factor.shares()[lane] < kLeastShares)
+      status = FitStatus::kTooFewRows;
     const double blank = failure_[lane] = status == FitStatus::kOk ? 0 : kNoValue;
 
     fit_->status[place] = status;

@@ -6,7 +6,7 @@
 namespace snapline::internal {
 namespace {
 
-constexpr std::size_t kMaxSecants = 30;
+constexpr std::size_t kMaxNewtonSecants = 30;
 // The relative error of a loss, under which a line search can tell nothing.
 constexpr double kLossRounding = 1e-14;
 // Exact steps whose gains are this small, and have stopped falling, are rounding errors.
@@ -32,7 +32,7 @@ double stride_of(const VectorXd& coef, const VectorXd& step) {
 }
 
 /// What the steps so far say of those to come. A step is exact if its curvature was fresh.
-class Progress {
+class Headway {
  public:
   void record(const VectorXd& step, double size, double relative_gain, bool is_exact) {
     if (is_exact || steps_since_ < 0) {
@@ -181,7 +181,7 @@ bool Newton::search(VectorXd& coef, const VectorXd& step, const Penalty& penalty
         secant.fall += penalty.l2.cwiseProduct(secant.step);
         secant.product = secant.step.dot(secant.fall);
         if (secant.product > 0) secants_.push_back(std::move(secant));
-        if (secants_.size() > kMaxSecants) secants_.pop_front();
+        if (secants_.size() > kMaxNewtonSecants) secants_.pop_front();
       }
       reach_ = std::clamp(trial > 1 ? 2 * length * stride : 4 * reach_, kMinReach, kMaxReach);
       coef = std::move(reached);
@@ -201,7 +201,7 @@ Newton::Outcome Newton::minimise(VectorXd& coef, const Penalty& penalty, double 
   const bool has_first = first.gradient.size() > 0 && (first.curvature || !needs_curvature());
   adopt(has_first ? std::move(first) : expand(coef));
 
-  Progress progress;
+  Headway progress;
   for (;;) {
     const bool may_go_on = budget.spend();
     const double unit = std::sqrt(here_.loss + penalty.value(coef));

@@ -101,11 +101,11 @@ void SubsetWalk::try_singles(Level& level) {
     level.pulls.resize(block.depth);
   }
   for (Index first = 0; first < block.depth; first += kLine) {
-    using Line = Eigen::Array<double, kLine, 1>;
-    Line squares = Line::Zero();
-    Line pulls = Line::Zero();
+    using CacheLine = Eigen::Array<double, kLine, 1>;
+    CacheLine squares = CacheLine::Zero();
+    CacheLine pulls = CacheLine::Zero();
     for (Index t = 0; t < block.cols; ++t) {
-      const Line entries = Line::Map(block.col(t) + first);
+      const CacheLine entries = CacheLine::Map(block.col(t) + first);
       squares += entries.square();
       pulls += node.target()[t] * entries;
     }

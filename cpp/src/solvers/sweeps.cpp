@@ -30,7 +30,7 @@ constexpr double kEarlyMargin = 0.5;
 constexpr Index kMaxRounds = 100;
 constexpr int kMaxFloatStages = 12;
 
-enum class Progress : std::uint8_t { kStuck, kNearer, kFinished };
+enum class SweepOutcome : std::uint8_t { kStuck, kNearer, kFinished };
 
 /// The problems at a few alphas, and how far their points are from their minima.
 class Group {
@@ -49,9 +49,9 @@ class Group {
 
   /// One stage, on the columns that are in a support or near to joining one.
   template <typename Value>
-  Progress improve() {
+  SweepOutcome improve() {
     constexpr bool kIsDouble = std::is_same_v<Value, double>;
-    if (measure() <= 1) return Progress::kFinished;
+    if (measure() <= 1) return SweepOutcome::kFinished;
     const bool in_reach = excess_.maxCoeff() * (kIsDouble ? kDoubleReach : kFloatReach) <= 1;
     const Indices slots = candidates(in_reach ? kLateMargin : kEarlyMargin);
 
@@ -80,8 +80,8 @@ class Group {
         if (penalty_->positive) coef = std::max(coef, 0.0);
       }
     }
-    if (!solved) return Progress::kStuck;
-    return in_reach ? Progress::kFinished : Progress::kNearer;
+    if (!solved) return SweepOutcome::kStuck;
+    return in_reach ? SweepOutcome::kFinished : SweepOutcome::kNearer;
   }
 
  private:
@@ -207,7 +207,7 @@ bool solve_by_sweeps(const RowRegression& rows, const Penalty& penalty, const Ve
       Budget budget(limit, team);
       Group group(rows, own, alphas.segment(some.first, some.size), gap,
                   coef.middleCols(some.first, some.size), budget);
-      const bool finished = solve(group) == Progress::kFinished;
+      const bool finished = solve(group) == SweepOutcome::kFinished;
       for (Index k = some.first; k < some.end(); ++k) {
         budgets[k].charge(budget.spent());
         solved[k] = finished ? 1 : 0;
@@ -218,8 +218,8 @@ bool solve_by_sweeps(const RowRegression& rows, const Penalty& penalty, const Ve
 
   if (alphas.size() > 1) {
     for_each_group(kFloats, [&](Group& group) {
-      Progress progress = Progress::kNearer;
-      for (int stage = 0; stage < kMaxFloatStages && progress == Progress::kNearer; ++stage) {
+      SweepOutcome progress = SweepOutcome::kNearer;
+      for (int stage = 0; stage < kMaxFloatStages && progress == SweepOutcome::kNearer; ++stage) {
         progress = group.improve<Floats>();
       }
       return progress;
@@ -227,8 +227,9 @@ bool solve_by_sweeps(const RowRegression& rows, const Penalty& penalty, const Ve
   }
   if (all_solved()) return true;
   for_each_group(1, [&](Group& group) {
-    Progress progress = Progress::kNearer;
-    while (progress != Progress::kFinished && group.may_go_on()) progress = group.improve<double>();
+    SweepOutcome progress = SweepOutcome::kNearer;
+    while (progress != SweepOutcome::kFinished && group.may_go_on())
+      progress = group.improve<double>();
     return progress;
   });
   return all_solved();

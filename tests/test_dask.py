@@ -128,7 +128,7 @@ def test_separation_and_dependence_are_reported():
         (partial(sl.logistic, alpha=0.1, l1_ratio=1), "l1_ratio above 0 needs the rows"),
         (partial(sl.logistic, offset=Y), "offset needs the rows"),
         (lambda X, _: sl.logistic(X, Y, alpha=1), "looks like a quantity"),
-        (lambda X, _: sl.lda(X, ["a", np.nan, "b", "a"] * 100), "missing label in row 1"),
+        (lambda X, _: sl.lda(X, ["a", np.nan, "b", "a"] * 100), "y has a missing label"),
         (lambda X, y: sl.logistic(X + 1e7, y, alpha=0.05, fit_intercept=False), "nearly dependent"),
         (sl.logistic_path, "logistic_path needs the rows"),
         (sl.rolling_ols, "rolling_ols needs the rows"),

@@ -65,6 +65,8 @@ def reduce_partitions(
         partitions.measure()
         summary = _in_a_tree(partitions, task, _Summary.merge)
 
+    if not any(moments.n_samples for moments in summary.by_key.values()):
+        raise ValueError("X has no complete row of positive weight.")
     classes = as_classes(list(summary.by_key), "y")[0] if classifies else np.empty(0)
     keys = list(classes) if classifies else sorted(summary.by_key)
     reduced = Moments._reduced([summary.by_key[key] for key in keys])

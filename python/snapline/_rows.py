@@ -30,7 +30,7 @@ class StackHeight(int):
     """In place of labels: so many groups of one size follow one another."""
 
 
-def _stack_of(values: Any) -> NDArray[Any]:
+def _stack_of(values: Any) -> Any:
     if not isinstance(values, list | tuple):
         return np.asanyarray(values)
     if len({np.shape(own) for own in values}) > 1:

@@ -94,11 +94,14 @@ VectorXd answer(const LogisticQuestion& question, const Data& part, const Execut
   const RowMap map{question.scale, question.shift, question.map};
   if (question.is_of_separation) {
     const Margins margins = margins_along(response, map, question.coef, team);
-    return Eigen::Vector2d(margins.has_gain ? 1 : 0, margins.has_loss ? 1 : 0);
+    sums[0] = margins.has_gain ? 1 : 0;
+    sums[1] = margins.has_loss ? 1 : 0;
+    return sums;
   }
   const LogisticMoments moments =
       logistic_moments(response, map, question.coef, question.with_curvature, 1, team);
-  sums.head<2>() << moments.weight, moments.loss;
+  sums[0] = moments.weight;
+  sums[1] = moments.loss;
   Index next = 2;
   const auto append = [&](const MatrixXd& values) {
     sums.segment(next, values.size()) = values.reshaped();

@@ -94,6 +94,7 @@ void fit_bridge(BridgeFit& fit, const Table& table, const BridgeOptions& options
   if (options.q > 1) require_decomposable(table, "bridge with q > 1");
   UnitProblem problem(table, common, team);
   std::vector<PathPoint> points;
+  points.reserve(table.targets());
   for (Index k = 0; k < table.targets(); ++k)
     points.push_back(solve_bridge(problem, k, options, team));
   const PathPoint& worst = fill_from_points(fit, problem, points, team);

@@ -99,13 +99,13 @@ class GroupFitter {
  public:
   GroupFitter(const BatchTable& batch, const Membership& members, BatchFit& fit, Index capacity,
               Team& team)
-      : batch_(&batch),
+      : solver_(batch, fit),
+        batch_(&batch),
         members_(&members),
         team_(&team),
         capacity_(capacity),
         rows_(batch, capacity, team),
-        factor_(batch.table.predictors(), batch.table.has_intercept()),
-        solver_(batch, fit) {}
+        factor_(batch.table.predictors(), batch.table.has_intercept()) {}
 
   /// A group for each lane, or fewer.
   void fit_side_by_side(const Indices& groups) {
@@ -181,13 +181,13 @@ class GroupFitter {
     }
   }
 
+  LaneSolver solver_;
   const BatchTable* batch_;
   const Membership* members_;
   Team* team_;
   Index capacity_;
   LaneRows rows_;
   LaneFactor factor_;
-  LaneSolver solver_;
   Prefetcher ahead_;
 };
 
@@ -197,8 +197,11 @@ BatchFit fit_groups(const BatchTable& batch, const Membership& members, Team& te
   make_room(fit, batch, count);
   // Groups of a like size share a vector.
   Indices order = all_indices(count);
-  std::stable_sort(order.begin(), order.end(),
-                   [&](Index a, Index b) { return members.size(a) < members.size(b); });
+  const auto is_before = [&](Index a, Index b) {
+    return std::pair(members.size(a), a) < std::pair(members.size(b), b);
+  };
+  if (!std::is_sorted(order.begin(), order.end(), is_before))
+    std::sort(order.begin(), order.end(), is_before);
   const Index width = batch.table.cols() + 1;
   const Index most_rows = std::max(kLargeGroupWork / (width * width), 4 * width);
   const Index small =

@@ -138,7 +138,7 @@ void BridgeDescent::choose(const Indices& columns) {
   if (set_) {
     set_->rearrange(kept);
   } else {
-    set_.emplace(*regression_, capacity_, budget_->team());
+    set_ = std::make_unique<WorkingSet>(*regression_, capacity_, budget_->team());
   }
   const VectorXd zeros = VectorXd::Zero(set_->size());
   set_->restart(coef_(at(regression_->chosen())), {zeros, zeros});

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <optional>
 
 #include "solvers/path.h"
@@ -40,7 +41,7 @@ class BridgeDescent {
   Budget* budget_;
   Index capacity_;
   bool is_dependent_;
-  std::optional<WorkingSet> set_;
+  std::unique_ptr<WorkingSet> set_;
   /// For all columns.
   VectorXd coef_;
   PathPoint point_;

@@ -19,6 +19,8 @@ constexpr double kLeastShares = 1e-100;
 // Beside typical values and weights, those below this have squares that are about to.
 constexpr double kLeastLaneValue = 1e-130;
 
+constexpr double kNoFit = std::numeric_limits<double>::quiet_NaN();
+
 SNAPLINE_INLINE Lanes larger_of(Lanes a, Lanes b) { return a > b ? a : b; }
 
 /// Of column j of the centred part, down to the diagonal.
@@ -117,22 +119,25 @@ Lanes LaneSolver::intercept_variance(Lanes root_weight) const {
   return variance;
 }
 
-void LaneSolver::solve(const LaneFactor& factor, const Places& places, Index min_rows,
-                       Index first_allowed) {
-  constexpr double kNoValue = std::numeric_limits<double>::quiet_NaN();
-  const bool is_penalised = batch_->root_penalty > 0;
+Lanes LaneSolver::take_means(const LaneFactor& factor) {
   const Lanes root_weight = factor.row(0)[0];
   const Lanes inverse_root = root_weight > 0 ? 1 / root_weight : Lanes{};
   Lanes size{};
   for (Index j = 0; j <= p_; ++j) {
     anchor_[j] = factor.anchor()[1 + j];
     offset_[j] = factor.row(0)[1 + j] * inverse_root;
-    size += factor.row(1 + j)[1 + j];
     const Lanes level = larger_of(anchor_[j], -anchor_[j]);
-    size = level > 0 && level < kLeastLaneValue ? broadcast(kNoValue) : size;
+    size += level > 0 && level < kLeastLaneValue ? broadcast(kNoFit) : factor.row(1 + j)[1 + j];
   }
-  if (batch_->table.has_intercept())
-    size = root_weight < kLeastLaneValue ? broadcast(kNoValue) : size;
+  if (!batch_->table.has_intercept()) return size;
+  return root_weight < kLeastLaneValue ? broadcast(kNoFit) : size;
+}
+
+void LaneSolver::solve(const LaneFactor& factor, const Places& places, Index min_rows,
+                       Index first_allowed) {
+  const bool is_penalised = batch_->root_penalty > 0;
+  const Lanes root_weight = factor.row(0)[0];
+  const Lanes size = take_means(factor);
   if (is_penalised) (penalised_ = factor).penalise(penalty_roots_, spare_);
   invert(is_penalised ? penalised_ : factor);
   const Lanes doubt = assess(is_penalised ? penalised_ : factor);
@@ -143,7 +148,7 @@ void LaneSolver::solve(const LaneFactor& factor, const Places& places, Index min
   const Lanes total = column_squares(factor, 1 + p_);
   const Lanes r2 = total > 0 ? 1 - rss / total : broadcast(1);
   const Lanes df = factor.effective_samples() - static_cast<double>(least_rows(*batch_));
-  const Lanes sigma = df > 0 ? square_root(rss / df) * unit : broadcast(kNoValue);
+  const Lanes sigma = df > 0 ? square_root(rss / df) * unit : broadcast(kNoFit);
   const Lanes intercept_error =
       is_penalised ? Lanes{} : sigma * square_root(intercept_variance(root_weight));
   Lanes intercept = mean(p_);
@@ -162,7 +167,7 @@ void LaneSolver::solve(const LaneFactor& factor, const Places& places, Index min
     if (std::isfinite(size[lane]) && !(doubt[lane] < 1)) status = FitStatus::kRankDeficient;
     if (samples < min_rows || place < first_allowed || factor.shares()[lane] < kLeastShares)
       status = FitStatus::kTooFewRows;
-    const double blank = failure_[lane] = status == FitStatus::kOk ? 0 : kNoValue;
+    const double blank = failure_[lane] = status == FitStatus::kOk ? 0 : kNoFit;
 
     fit_->status[place] = status;
     fit_->n_samples[place] = samples;

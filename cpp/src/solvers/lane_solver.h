@@ -29,6 +29,8 @@ class LaneSolver {
   [[nodiscard]] Lanes forecast(const Lanes* row) const;
 
  private:
+  /// Returns a sum that is finite where the values are in range.
+  Lanes take_means(const LaneFactor& factor);
   void invert(const LaneFactor& factor);
   /// Sets the variances, and returns how far noise could go towards making the columns dependent.
   Lanes assess(const LaneFactor& factor);

@@ -50,7 +50,7 @@ BAD_DATA = [
     ({"X": X[None]}, ValueError, r"X must have one or two dimensions, but has shape \(1, 12, 3\)"),
     ({"y": 3.0}, ValueError, "y must have a value for each row"),
     ({"X": [[1, 2], [3]]}, ValueError, "X must be an array with rows of equal length"),
-    ({"y": None}, TypeError, "y must be a dense array, not NoneType"),
+    ({"y": None}, TypeError, "y must be given"),
     ({"y": scipy.sparse.csr_array(X)}, TypeError, "y must be a dense array, not csr_array"),
     ({"X": np.arange(12).astype("M8[D]")}, TypeError, "its dtype is datetime64"),
     ({"X": with_value(X, (4, 1), "2.5", object)}, ValueError, "the text '2.5' in row 4, column 1"),

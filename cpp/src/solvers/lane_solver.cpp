@@ -133,6 +133,11 @@ Lanes LaneSolver::take_means(const LaneFactor& factor) {
   return root_weight < kLeastLaneValue ? broadcast(kNoFit) : size;
 }
 
+void LaneSolver::write_scaled(const std::vector<Lanes>& values, int lane, double factor,
+                              MatrixXd::ColXpr target) const {
+  for (Index j = 0; j < p_; ++j) target[j] = values[j][lane] * batch_->scale[j] * factor;
+}
+
 void LaneSolver::solve(const LaneFactor& factor, const Places& places, Index min_rows,
                        Index first_allowed) {
   const bool is_penalised = batch_->root_penalty > 0;
@@ -173,11 +178,10 @@ void LaneSolver::solve(const LaneFactor& factor, const Places& places, Index min
     fit_->n_samples[place] = samples;
     fit_->intercepts[place] = intercept[lane] + blank;
     fit_->r2[place] = r2[lane] + blank;
-    for (Index j = 0; j < p_; ++j) fit_->coefs(j, place) = coef_[j][lane] * scale[j] * unit + blank;
+    write_scaled(coef_, lane, unit + blank, fit_->coefs.col(place));
     if (is_penalised) continue;
     fit_->intercept_stderrs[place] = intercept_error[lane] + blank;
-    for (Index j = 0; j < p_; ++j)
-      fit_->stderrs(j, place) = errors_[j][lane] * scale[j] * sigma[lane] + blank;
+    write_scaled(errors_, lane, sigma[lane] + blank, fit_->stderrs.col(place));
   }
 }
 

@@ -36,6 +36,8 @@ class LaneSolver {
   Lanes assess(const LaneFactor& factor);
   [[nodiscard]] Lanes residual_squares(const LaneFactor& plain) const;
   [[nodiscard]] Lanes intercept_variance(Lanes root_weight) const;
+  void write_scaled(const std::vector<Lanes>& values, int lane, double factor,
+                    MatrixXd::ColXpr target) const;
   [[nodiscard]] Lanes mean(Index j) const { return anchor_[j] + offset_[j]; }
 
   const BatchTable* batch_;

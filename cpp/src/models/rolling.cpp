@@ -39,11 +39,11 @@ struct RollingPlan {
 class Roller {
  public:
   Roller(const RollingPlan& plan, RollingFit& fit, Team& team)
-      : plan_(&plan),
+      : solver_(*plan.batch, fit),
+        plan_(&plan),
         fit_(&fit),
         team_(&team),
         rows_(*plan.batch, plan.run + 1, team),
-        solver_(*plan.batch, fit),
         start_(plan.empty_factor()),
         whole_(start_) {}
 
@@ -129,11 +129,11 @@ class Roller {
     }
   }
 
+  LaneSolver solver_;
   const RollingPlan* plan_;
   RollingFit* fit_;
   Team* team_;
   LaneRows rows_;
-  LaneSolver solver_;
   LaneFactor start_;
   LaneFactor whole_;
   /// Of the stretch before: the rows after each of this run's, and those after each run.

@@ -98,6 +98,7 @@ function(snapline_add_core target)
       solvers/axes.cpp
       solvers/bound.cpp
       solvers/bridge_descent.cpp
+      solvers/centred_factor.cpp
       solvers/column_basis.cpp
       solvers/column_likelihood.cpp
       solvers/coordinate_descent.cpp

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from functools import lru_cache
 from typing import Any, Literal
 
@@ -61,7 +61,7 @@ def as_array(
         return values
 
     try:
-        if isinstance(values, list | tuple) and any(map(is_masked_type, set(map(type, values)))):
+        if isinstance(values, list | tuple) and any_masked(values):
             values = np.ma.asarray(values)
         array = np.asarray(values)
     except ValueError as error:
@@ -187,6 +187,10 @@ def _place(index: tuple[int, ...]) -> str:
 def is_masked_type(kind: type) -> bool:
     # Naming np.ma.MaskedArray would import that module, which is slow.
     return issubclass(kind, np.ndarray) and hasattr(kind, "mask")
+
+
+def any_masked(items: Iterable[Any]) -> bool:
+    return any(map(is_masked_type, set(map(type, items))))
 
 
 def _first_masked(values: Any) -> tuple[int, ...] | None:

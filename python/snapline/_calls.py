@@ -67,6 +67,10 @@ def _wrapped(function: Function, kind: Kind) -> Function:
     return cast(Function, fit)
 
 
+def _takes_y(function: Callable[..., Any]) -> bool:
+    return "y" in function.__code__.co_varnames[:2]
+
+
 def _bound(
     function: Callable[..., Any], given: tuple[Any, ...], options: dict[str, Any]
 ) -> dict[str, Any]:
@@ -96,7 +100,7 @@ def _fit(
             else (options.pop("data" if "data" in options else "y", None), ())
         )
         X = as_table(X, f"a formula, as in {name}({text!r:.40}, frame)")
-        options = {"y": None} | options if "y" in function.__code__.co_varnames[:2] else options
+        options = {"y": None} | options if _takes_y(function) else options
     arguments = _bound(function, given, options)
     if holds_moments(X) or is_dask(X):
         X = _reduce(function, kind, X, arguments)
@@ -158,7 +162,7 @@ def _reduce(function: Callable[..., Any], kind: Kind, X: Any, arguments: dict[st
     if is_dask(X):
         from snapline._dask import reduce_partitions
 
-        if arguments.get("y") is None and "y" in function.__code__.co_varnames[:2]:
+        if arguments.get("y") is None and _takes_y(function):
             raise TypeError("y must be given.")
         reduced = reduce_partitions(
             X, arguments, None if isinstance(cv, str) else cv, kind == "classifier"
@@ -167,7 +171,7 @@ def _reduce(function: Callable[..., Any], kind: Kind, X: Any, arguments: dict[st
         first = X if isinstance(X, Reducible) else X[0]
         reduced = first._reduced(sum(X) if parts > 1 and default_cv is None else X)
     arguments.pop("sample_weight", None)
-    if "y" in function.__code__.co_varnames[:2]:
+    if _takes_y(function):
         if reduced.y is None:
             raise ValueError(f"These moments have no y, so they serve pca, but not {name}.")
         arguments["y"] = reduced.y

@@ -8,7 +8,7 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from snapline._arrays import is_masked_type, is_missing, is_sparse, plain_numbers
+from snapline._arrays import any_masked, is_masked_type, is_missing, is_sparse, plain_numbers
 from snapline._frames import Frame, as_frame, as_series
 
 Missing: TypeAlias = Literal["raise", "drop"]
@@ -30,8 +30,7 @@ def incomplete_rows(values: Any, name: str, are_labels: bool = False) -> Mask | 
     if isinstance(values, list | tuple) and are_labels:
         values = np.fromiter(values, object)
     elif isinstance(values, list | tuple):
-        is_masked = any(map(is_masked_type, set(map(type, values))))
-        values = np.ma.asarray(values) if is_masked else np.array(values, object)
+        values = np.ma.asarray(values) if any_masked(values) else np.array(values, object)
     return incomplete_column(values) if np.shape(values) else None
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from snapline._arrays import is_masked_type
+from snapline._arrays import any_masked
 from snapline._extras import extra
 from snapline._reduced import is_dask
 
@@ -71,8 +71,7 @@ def _join(slices: list[Any]) -> Any:
     if len(slices) == 1:
         return slices[0]
     if not hasattr(slices[0], "iloc"):
-        is_masked = any(is_masked_type(type(own)) for own in slices)
-        return (np.ma.concatenate if is_masked else np.concatenate)(slices)
+        return (np.ma.concatenate if any_masked(slices) else np.concatenate)(slices)
     import pandas
 
     return pandas.concat(slices)

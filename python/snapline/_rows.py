@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from snapline._arrays import as_array, as_vector, is_masked_type, is_sparse
+from snapline._arrays import any_masked, as_array, as_vector, is_sparse
 from snapline._errors import DROP_OR_FILL, NoSolutionError, NotNumbersError, bad_value
 from snapline._frames import Frame, as_frame, own_names, require_aligned
 from snapline._messages import formula_for, quoted, with_names
@@ -37,11 +37,7 @@ def _stack_of(values: Any) -> Any:
         raise ValueError(
             "Stacked groups must be of one size. Pass their rows, and groups, instead."
         )
-    return (
-        np.ma.stack(values)
-        if any(is_masked_type(type(own)) for own in values)
-        else np.array(values)
-    )
+    return np.ma.stack(values) if any_masked(values) else np.array(values)
 
 
 def unstacked(X: Any, arguments: dict[str, Any]) -> Any:

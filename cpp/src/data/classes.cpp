@@ -52,4 +52,10 @@ VectorXd class_weights(const Table& table, const Partition& classes) {
   return sums;
 }
 
+VectorXd weights_by_class(const Table& table, const Partition& classes, const VectorXd& factors) {
+  VectorXd weights = table.weights() * std::ldexp(1.0, -table.weight_exponent());
+  for (Index i = 0; i < table.rows(); ++i) weights[i] *= factors[classes.part_of_row[i]];
+  return weights;
+}
+
 }  // namespace snapline::internal

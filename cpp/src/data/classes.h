@@ -17,4 +17,7 @@ Indicators indicators_of(const Partition& classes);
 /// The sum of each class's weights, as the table reads them.
 VectorXd class_weights(const Table& table, const Partition& classes);
 
+/// The weight that each row was given, times its class's factor.
+VectorXd weights_by_class(const Table& table, const Partition& classes, const VectorXd& factors);
+
 }  // namespace snapline::internal

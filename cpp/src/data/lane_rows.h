@@ -46,7 +46,6 @@ class LaneRows {
   Data cleaned(int lane);
 
   [[nodiscard]] Index size() const { return size_; }
-  [[nodiscard]] Index stride() const { return stride_; }
   [[nodiscard]] Lanes* operator[](Index row) { return rows_.data() + row * stride_; }
 
  private:

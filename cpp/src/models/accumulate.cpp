@@ -5,10 +5,10 @@
 #include <utility>
 
 #include "data/checks.h"
-#include "data/moments.h"
 #include "data/rounding.h"
+#include "kernels/compensated.h"
 #include "kernels/householder.h"
-#include "solvers/triangle.h"
+#include "solvers/centred_factor.h"
 
 namespace snapline::internal {
 namespace {
@@ -29,19 +29,15 @@ MatrixXd root_of_chunk(Scaling& scaling, Team& team) {
     for (Index j = 0; j < rows.cols(); ++j) rows.col(j) -= scaling.offset()[j] * roots;
     return rows.topRows(table.rows());
   }
-  auto triangle = Triangle::of_gram(TableMoments(scaling, Form::kGram, team, true).all(), team);
-  if (!triangle || !(triangle->gram_error(scaling.arithmetic_error()) <= kMaxChunkError))
-    return TableMoments(scaling, Form::kFactor, team, true).all();
-  return std::move(*triangle).release() * scaling.norm().cwiseSign().asDiagonal();
+  return centred_factor(scaling, kMaxChunkError, team);
 }
 
 /// Adds to a mean that is held as a sum, and leaves the second part no more than rounding.
 void move_mean(Eigen::Ref<MatrixXd> means, const VectorXd& step) {
-  const VectorXd rest = means.col(1) + step;
-  const VectorXd sum = means.col(0) + rest;
-  const VectorXd taken = sum - means.col(0);
-  means.col(1) = (means.col(0) - (sum - taken)) + (rest - taken);
-  means.col(0) = sum;
+  for (Index j = 0; j < step.size(); ++j) {
+    const DoubleDouble sum = DoubleDouble{means(j, 0)} + DoubleDouble{means(j, 1) + step[j]};
+    means.row(j) << sum.high, sum.low;
+  }
 }
 
 /// The triangular factor of a triangle on top of more rows, whatever the sizes of the columns.

@@ -6,12 +6,13 @@
 #include <utility>
 
 #include "data/checks.h"
-#include "data/moments.h"
 #include "models/common.h"
 #include "models/least_squares.h"
 #include "models/subset_choice.h"
+#include "solvers/centred_factor.h"
 #include "solvers/column_basis.h"
 #include "solvers/subset_search.h"
+#include "solvers/triangle.h"
 
 namespace snapline {
 namespace internal {
@@ -63,15 +64,6 @@ Index largest_size(const BestSubsetOptions& options, const Table& table) {
       static_cast<Index>(static_cast<double>(table.samples()) / std::log(p + 1));
   const Index included = size_of(options.include);
   return std::max(included, std::min(included + meaningful, table.max_rank() - 1));
-}
-
-/// The triangular factor of the centred [X y], by Cholesky if that is accurate.
-MatrixXd factor_with_target(Scaling& scaling, Team& team) {
-  auto triangle = Triangle::of_gram(TableMoments(scaling, Form::kGram, team).whole(), team);
-  if (triangle && triangle->gram_error(scaling.arithmetic_error()) <= kMaxGramError) {
-    return std::move(*triangle).release();
-  }
-  return TableMoments(scaling, Form::kFactor, team).whole();
 }
 
 /// `factor` is empty for a wide table. It and the scaling must outlive the problem.
@@ -158,7 +150,8 @@ BestSubsetFit fit_best_subset(const Table& table, const BestSubsetOptions& optio
                               const Deadline& deadline, Team& team) {
   Scaling scaling(table, 0);
   if (table.is_wide()) measure_columns(scaling, team);
-  const MatrixXd factor = table.is_wide() ? MatrixXd() : factor_with_target(scaling, team);
+  const MatrixXd factor =
+      table.is_wide() ? MatrixXd() : centred_factor(scaling, kMaxGramError, team);
   const SizeChooser chooser(scaling, options, team);
   const SubsetProblem problem = pose(scaling, factor, options.include, team);
 

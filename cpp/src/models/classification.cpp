@@ -51,8 +51,7 @@ void Classification::weigh_classes(Team& team) {
     const Eigen::ArrayXd sums = class_weights(table_, classes_);
     factors = (sums > 0).select(sums.mean() / sums, 1);
   }
-  weights_ = table_.weights() * std::ldexp(1.0, -table_.weight_exponent());
-  for (Index i = 0; i < table_.rows(); ++i) weights_[i] *= factors[classes_.part_of_row[i]];
+  weights_ = weights_by_class(table_, classes_, factors);
   if (!std::isfinite(weights_.sum()) || weights_.maxCoeff() == 0)
     throw InvalidInput("class_weight", "takes the rows' weights beyond the range of float64.");
   table_ = table_.reweighted(weights_, team);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <string>
 #include <vector>
 
 #include "data/checks.h"
@@ -29,6 +30,8 @@ struct RollingPlan {
   double decay;
   Index min_rows;
   Index first_allowed;
+  /// Whether any row leaves the window.
+  bool has_window;
 
   [[nodiscard]] LaneFactor empty_factor() const {
     return {batch->table.predictors(), batch->table.has_intercept()};
@@ -44,14 +47,13 @@ class Roller {
         fit_(&fit),
         team_(&team),
         rows_(*plan.batch, plan.run + 1, team),
-        start_(plan.empty_factor()),
-        whole_(start_) {}
+        start_(plan.empty_factor()) {}
 
   /// The factor of all their rows.
   LaneFactor total(Index first) {
-    whole_.clear();
-    for (Index k = runs() - 1; k >= 0; --k) add_run(whole_, first, k);
-    return whole_;
+    LaneFactor whole = plan_->empty_factor();
+    for (Index k = runs() - 1; k >= 0; --k) add_run(whole, first, k);
+    return whole;
   }
 
   void fit_after(Index first, const LaneFactor& earlier) {
@@ -135,7 +137,6 @@ class Roller {
   Team* team_;
   LaneRows rows_;
   LaneFactor start_;
-  LaneFactor whole_;
   /// Of the stretch before: the rows after each of this run's, and those after each run.
   std::vector<LaneFactor> ends_;
   std::vector<LaneFactor> later_;
@@ -144,13 +145,11 @@ class Roller {
 
 RollingPlan plan_rolling(const BatchTable& batch, const RollingOptions& options) {
   const Index least = least_rows(batch);
-  const auto require_enough = [&](const char* name, std::optional<Index> rows) {
-    if (rows)
-      require(*rows >= least, name,
-              text("be at least ", least, least > 1 ? ", a row for each parameter" : "").c_str(),
-              *rows);
-  };
-  require_enough("window", options.window);
+  if (options.window) {
+    const std::string enough =
+        text("be at least ", least, least > 1 ? ", a row for each parameter" : "");
+    require(*options.window >= least, "window", enough.c_str(), *options.window);
+  }
   if (options.min_rows)
     require(*options.min_rows >= 0, "min_rows", "be at least 0", *options.min_rows);
   if (options.window && options.min_rows)
@@ -171,7 +170,8 @@ RollingPlan plan_rolling(const BatchTable& batch, const RollingOptions& options)
           std::min(stretch, std::max(cached, balanced)),
           options.halflife ? std::exp2(-1 / *options.halflife) : 1,
           std::max(least, options.min_rows.value_or(0)),
-          options.window && !options.min_rows ? *options.window - 1 : 0};
+          options.window && !options.min_rows ? *options.window - 1 : 0,
+          has_window};
 }
 
 /// For each vector of stretches, the factors of all the rows before each.
@@ -213,7 +213,7 @@ RollingFit rolling_ols(const Data& data, const RollingOptions& options,
   const Range vectors{0, divide_up(rows, plan.stretch * kLanes)};
   const auto width = static_cast<double>(batch.table.cols() + 1);
   const double work = static_cast<double>(rows) * width * (width * width + 200);
-  if (!options.window || *options.window >= rows) {
+  if (!plan.has_window) {
     const std::vector<LaneFactor> before =
         factors_before(plan, fit, vectors.size, work / width, team);
     team.parallel_for(vectors.size, work,

@@ -84,9 +84,7 @@ VectorXd answer(const LogisticQuestion& question, const Data& part, const Execut
   require_suitable(question, part, classes.parts);
   VectorXd weights;
   if (question.class_weight.size() > 0) {
-    weights = table.weights() * std::ldexp(1.0, -table.weight_exponent());
-    for (Index i = 0; i < table.rows(); ++i)
-      weights[i] *= question.class_weight[classes.part_of_row[i]];
+    weights = weights_by_class(table, classes, question.class_weight);
     table = table.reweighted(weights, team);
   }
 
